@@ -1,0 +1,1 @@
+"""rushlight runs PyTorch programs on the CPU."""
