@@ -1,0 +1,76 @@
+"""The `rushlight` command.
+
+Arguments are read by hand: whatever follows the program is the program's, `--` and `-h` included.
+"""
+
+import os
+import sys
+
+from rushlight import compat
+from rushlight.compat import launch
+
+USAGE = """\
+usage: rushlight run SCRIPT [ARG ...]      run a PyTorch program on rushlight
+       rushlight run -m MODULE [ARG ...]   ... a module, as `python -m` does
+       rushlight run -c CODE [ARG ...]     ... a string, as `python -c` does
+       rushlight demo [OPTION ...]         train a small network on handwritten digits
+       rushlight --version"""
+
+DEMO = os.path.join(os.path.dirname(__file__), "demo", "digits.py")
+
+
+def main() -> int:
+    match sys.argv[1:]:
+        case ["-h" | "--help", *_] | ["run", "-h" | "--help", *_]:
+            print(USAGE)
+            return 0
+        case ["--version"]:
+            from importlib import metadata
+
+            print("rushlight", metadata.version("rushlight"))
+            return 0
+        case ["run", *words]:
+            return _run(words)
+        case ["demo", *options]:
+            return _run([DEMO, *options])
+        case [command, *_]:
+            return _refuse(f"unknown command {command!r}")
+        case _:
+            return _refuse("a command is required")
+
+
+def _run(words: list[str]) -> int:
+    match words:
+        case [] | ["--"]:
+            return _refuse("run needs a script, -m MODULE or -c CODE")
+        case ["-m" | "-c" as option]:
+            return _refuse(f"{option} needs an argument")
+        case ["-m", program, *arguments]:
+            start = launch.run_module
+        case ["-c", program, *arguments]:
+            start = launch.run_code
+        case ["--", program, *arguments]:
+            start = launch.run_path
+        case [option, *_] if option.startswith(("-m", "-c")):
+            return _run([option[:2], option[2:], *words[1:]])
+        case [option, *_] if option.startswith("-") and option != "-":
+            return _refuse(
+                f"unknown option {option!r}; "
+                "Python's own options go first, as in `python -u -m rushlight run ...`"
+            )
+        case [program, *arguments]:
+            start = launch.run_path
+    compat.install()
+    try:
+        start(program, arguments)
+    except SystemExit:
+        raise
+    except BaseException as error:
+        launch.hide_launcher_frames(error)
+        raise
+    return 0
+
+
+def _refuse(problem: str) -> int:
+    print(f"{USAGE}\nrushlight: {problem}", file=sys.stderr)
+    return 2

@@ -1,0 +1,156 @@
+"""Says which of rushlight's modules each of PyTorch's import paths means.
+
+`torch.x.y` means `rushlight.x.y`, unless that is internal. The other paths are rows of `PATHS`.
+"""
+
+import sys
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from types import ModuleType
+from typing import Any
+
+from rushlight.compat.finder import VERSIONS
+
+# A row names one module, or chooses names from several: {module: (name, ...), ...}.
+# Packages that only lead to a row, such as `torch.fx.experimental`, need none of their own.
+Row = str | dict[str, tuple[str, ...]]
+
+PATHS: dict[str, Row] = {
+    "functorch": "rushlight.func",
+    "torch._subclasses": "rushlight.transforms.fake",
+    "torch._subclasses.fake_tensor": "rushlight.transforms.fake",
+    "torch.fx": "rushlight.transforms.graph",
+    "torch.fx.experimental.proxy_tensor": "rushlight.transforms.tracing",
+    "torch.utils._python_dispatch": "rushlight.core.modes",
+    "torch.utils._pytree": "rushlight.core.pytree",
+    "torchao": {},
+}
+
+# Packages that PyTorch lacks, or means otherwise: its `jit` is TorchScript, not a kernel language.
+INTERNAL = frozenset({"cli", "compat", "core", "demo", "jit", "kernels", "settings", "transforms"})
+
+_facades: dict[str, ModuleType] = {}
+
+
+def resolve_attribute(package: str, name: str) -> ModuleType:
+    """The submodule `name` of one of our packages, for that package's `__getattr__` to return.
+
+    `package` is its `__name__`. This works with or without the alias, finds real submodules as
+    well as rows, and raises AttributeError if there is neither.
+    """
+    parent = torch_path(package)
+    if parent is None or not name.isidentifier() or not exists(f"{parent}.{name}"):
+        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+    module = load(f"{parent}.{name}")
+    setattr(sys.modules[package], name, module)
+    return module
+
+
+def torch_path(module: str) -> str | None:
+    """PyTorch's path for one of our modules, or None if the module is internal or not ours."""
+    root, *parts = module.split(".")
+    if root != "rushlight" or any(part.startswith("__") for part in parts):
+        return None
+    # `ops` serves as `torch.ops`, but the files in it are internal.
+    if parts and (parts[0] in INTERNAL or (parts[0] == "ops" and len(parts) > 1)):
+        return None
+    return ".".join(["torch", *parts])
+
+
+def exists(path: str) -> bool:
+    """Whether `load(path)` has something to load. Imports nothing."""
+    if _namesake(path):
+        return True
+    if path in PATHS and all(map(_is_module, _sources(path))):
+        return True
+    return any(map(exists, _children(path)))
+
+
+def load(path: str) -> ModuleType:
+    """The module that one of PyTorch's import paths means."""
+    if namesake := _namesake(path):
+        return import_module(namesake)
+    if not exists(path):
+        raise lacking(path)
+    row = PATHS.get(path)
+    if isinstance(row, str) and not _children(path):
+        return import_module(row)
+    return _facades.setdefault(path, _Facade(path))
+
+
+def lacking(path: str) -> ModuleNotFoundError:
+    return ModuleNotFoundError(
+        f"No module named {path!r}: `{path.partition('.')[0]}` is rushlight in this process, "
+        "and rushlight lacks that module",
+        name=path,
+    )
+
+
+class _Facade(ModuleType):
+    """The module for a path that no single one of ours matches. It fetches names on demand."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__(path, f"rushlight's stand-in for `{path}`.")
+        self.__spec__ = ModuleSpec(path, None, is_package=True)
+        self.__path__ = []
+        if path in VERSIONS:
+            self.__version__ = VERSIONS[path]
+
+    def __getattr__(self, name: str) -> Any:
+        path = self.__name__
+        if name == "__all__":
+            return [name for name in self.__dir__() if not name.startswith("_")]
+        if f"{path}.{name}" in _children(path) and exists(f"{path}.{name}"):
+            return load(f"{path}.{name}")
+        if not name.startswith("__"):
+            for source, chosen in _sources(path).items():
+                if (chosen is None or name in chosen) and _is_module(source):
+                    module = import_module(source)
+                    if hasattr(module, name):
+                        return getattr(module, name)
+        raise AttributeError(f"module {path!r} has no attribute {name!r}: rushlight lacks it")
+
+    def __dir__(self) -> list[str]:
+        path = self.__name__
+        names = {*vars(self), *(c.rpartition(".")[2] for c in _children(path) if exists(c))}
+        for source, chosen in _sources(path).items():
+            if _is_module(source):
+                module = import_module(source)
+                names.update(getattr(module, "__all__", dir(module)) if chosen is None else chosen)
+        return sorted(names)
+
+
+def _sources(path: str) -> dict[str, tuple[str, ...] | None]:
+    """The modules that a row draws on, each with its chosen names, or None for all."""
+    row = PATHS.get(path, {})
+    return {row: None} if isinstance(row, str) else dict(row)
+
+
+def _children(path: str) -> set[str]:
+    """The paths one level below `path` that are rows, or lead to one."""
+    depth = path.count(".") + 2
+    return {".".join(row.split(".")[:depth]) for row in PATHS if row.startswith(path + ".")}
+
+
+def _namesake(path: str) -> str | None:
+    """`rushlight.x` for `torch.x`, if we have such a public module."""
+    module = "rushlight" + path.removeprefix("torch")
+    return module if torch_path(module) == path and _is_module(module) else None
+
+
+def _is_module(name: str) -> bool:
+    return name in sys.modules or _find(name) is not None
+
+
+def _find(name: str) -> ModuleSpec | None:
+    """Like `importlib.util.find_spec`, but without importing the parents."""
+    parent = name.rpartition(".")[0]
+    if not parent:
+        return PathFinder.find_spec(name)
+    if parent in sys.modules:
+        folders = vars(sys.modules[parent]).get("__path__")
+    else:
+        folders = getattr(_find(parent), "submodule_search_locations", None)
+    # Searching by the last part alone keeps Python from looking for the parent in `sys.modules`.
+    spec = PathFinder.find_spec(name.rpartition(".")[2], folders) if folders else None
+    return spec if spec and spec.origin else None  # a bare folder is no module of ours
