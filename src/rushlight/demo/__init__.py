@@ -1,0 +1,1 @@
+"""The script that `rushlight demo` runs, and its data."""
