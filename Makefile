@@ -1,0 +1,53 @@
+# Each target sets up what it needs: .venv has rushlight and no PyTorch; .venv-parity has both.
+
+PYTHON ?= python3
+# A Python with PyTorch 2.13 (for `parity`, also rushlight and pytest). Yours is used as it is.
+REF = .venv-parity/bin/python
+# The workloads that `make bench` times.
+ONLY = adamw|norm/batch-train$$|eager/
+
+PY := .venv/bin/python
+REF_READY := $(if $(filter file,$(origin REF)),.venv-parity/ready)
+
+.PHONY: demo test parity bench lint
+# Two installers must not write to one venv at once, nor anything run beside a benchmark.
+.NOTPARALLEL:
+
+demo: .venv/ready-plot
+	$(PY) -m rushlight demo
+
+test: .venv/ready-test
+	$(PY) -m pytest tests
+	RUSHLIGHT_SHORTCUTS=0 $(PY) -m pytest tests/ops tests/autograd
+	$(if $(wildcard tests/acceptance),$(PY) -m rushlight run -m pytest tests/acceptance)
+
+parity: $(REF_READY)
+	"$(REF)" -m pytest tests/parity
+
+# The pattern travels in the environment, where neither make nor the shell reads its `$` and `|`.
+bench: export BENCH_ONLY := $(if $(filter file,$(origin ONLY)),$(ONLY),$(value ONLY))
+bench: .venv/ready-test $(REF_READY)
+	status=0; \
+	$(PY) benchmarks/speed --reference "$(REF)" --only "$$BENCH_ONLY" || status=1; \
+	$(PY) benchmarks/footprint.py --reference "$(REF)" || status=1; \
+	exit $$status
+
+lint: .venv/ready-lint
+	$(PY) -m ruff check .
+	$(PY) -m ruff format --check .
+	$(PY) -m mypy
+	.venv/bin/lint-imports
+
+.venv/bin/python .venv-parity/bin/python:
+	$(PYTHON) -m venv $(@:/bin/python=)
+
+# One stamp for each extra in pyproject.toml.
+.venv/ready-%: pyproject.toml | .venv/bin/python
+	$(PY) -m pip install --quiet --editable ".[$*]"
+	touch $@
+
+.venv-parity/ready: pyproject.toml | .venv-parity/bin/python
+	$(@D)/bin/python -m pip install --quiet torch==2.13.0 expecttest hypothesis scipy
+	$(@D)/bin/python -m pip install --quiet --no-deps torchao==0.18.0
+	$(@D)/bin/python -m pip install --quiet --editable ".[test]"
+	touch $@
