@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 BATCH_SIZE = 64
-LEARNING_RATE = 3e-3
+LEARNING_RATE = 1e-3
 DARKEST_PIXEL = 16
 
 
