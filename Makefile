@@ -9,7 +9,7 @@ ONLY = adamw|norm/batch-train$$|eager/
 PY := .venv/bin/python
 REF_READY := $(if $(filter file,$(origin REF)),.venv-parity/ready)
 
-.PHONY: demo test parity bench lint
+.PHONY: demo test parity bench lint stubs
 # Two installers must not write to one venv at once, nor anything run beside a benchmark.
 .NOTPARALLEL:
 
@@ -35,8 +35,12 @@ bench: .venv/ready-test $(REF_READY)
 lint: .venv/ready-lint
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
+	$(PY) tools/write_stubs.py --check
 	$(PY) -m mypy
 	.venv/bin/lint-imports
+
+stubs: .venv/ready-test
+	$(PY) tools/write_stubs.py
 
 .venv/bin/python .venv-parity/bin/python:
 	$(PYTHON) -m venv $(@:/bin/python=)

@@ -1,1 +1,66 @@
-"""rushlight runs PyTorch programs on the CPU."""
+"""rushlight runs PyTorch programs on the CPU. `import rushlight as torch` offers its namespace."""
+
+from __future__ import annotations
+
+import importlib as _importlib
+from typing import TYPE_CHECKING, Any
+
+from . import ops as ops
+from .core import dtypes as _dtypes
+from .core.devices import channels_last as channels_last
+from .core.devices import channels_last_3d as channels_last_3d
+from .core.devices import contiguous_format as contiguous_format
+from .core.devices import device as device
+from .core.devices import layout as layout
+from .core.devices import memory_format as memory_format
+from .core.devices import preserve_format as preserve_format
+from .core.devices import strided as strided
+from .core.dtypes import dtype as dtype
+from .core.dtypes import finfo as finfo
+from .core.dtypes import get_default_dtype as get_default_dtype
+from .core.dtypes import iinfo as iinfo
+from .core.dtypes import set_default_dtype as set_default_dtype
+from .core.geometry import Size as Size
+from .core.grad_mode import enable_grad as enable_grad
+from .core.grad_mode import inference_mode as inference_mode
+from .core.grad_mode import is_grad_enabled as is_grad_enabled
+from .core.grad_mode import is_inference_mode_enabled as is_inference_mode_enabled
+from .core.grad_mode import no_grad as no_grad
+from .core.grad_mode import set_grad_enabled as set_grad_enabled
+from .core.promotion import can_cast as can_cast
+from .core.promotion import promote_types as promote_types
+from .core.storage import UntypedStorage as UntypedStorage
+from .core.symbolic import SymInt as SymInt
+from .core.tensor import Tensor as Tensor
+from .ops.namespace import FUNCTIONS as _FUNCTIONS
+from .runtime import get_default_device as get_default_device
+from .runtime import get_num_threads as get_num_threads
+from .runtime import set_default_device as set_default_device
+from .runtime import set_num_threads as set_num_threads
+
+#: The release of PyTorch whose API this is. The package's own version is in its metadata.
+__version__ = "2.13.0+rushlight"
+
+_DTYPE_ALIASES = {
+    "short": "int16", "int": "int32", "long": "int64", "half": "float16", "float": "float32",
+    "double": "float64", "chalf": "complex32", "cfloat": "complex64", "cdouble": "complex128",
+}  # fmt: skip
+_GENERATED = {
+    **_dtypes.BY_NAME,
+    **{alias: _dtypes.BY_NAME[name] for alias, name in _DTYPE_ALIASES.items()},
+    **_FUNCTIONS,
+}
+
+# These, like the subpackages, load on first use.
+_ELSEWHERE = {"install": "compat", "vmap": "func"}
+
+if TYPE_CHECKING:
+    from .functions import *  # noqa: F403
+else:
+    globals().update(_GENERATED)
+
+    def __getattr__(name: str) -> Any:
+        if name in _ELSEWHERE:
+            return getattr(_importlib.import_module(f"{__name__}.{_ELSEWHERE[name]}"), name)
+        paths = _importlib.import_module(f"{__name__}.compat.paths")
+        return paths.resolve_attribute(__name__, name)

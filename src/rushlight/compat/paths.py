@@ -27,7 +27,9 @@ PATHS: dict[str, Row] = {
 }
 
 # Packages that PyTorch lacks, or means otherwise: its `jit` is TorchScript, not a kernel language.
-INTERNAL = frozenset({"cli", "compat", "core", "demo", "jit", "kernels", "settings", "transforms"})
+INTERNAL = frozenset(
+    {"cli", "compat", "core", "demo", "jit", "kernels", "runtime", "settings", "transforms"}
+)
 
 _facades: dict[str, ModuleType] = {}
 

@@ -1,0 +1,5 @@
+"""Automatic differentiation."""
+
+from ..core.backward import backward, grad
+
+__all__ = ["backward", "grad"]

@@ -1,0 +1,1 @@
+"""Dtypes, storage, `Tensor`, the op table, dispatch and the autograd engine."""

@@ -1,0 +1,135 @@
+"""`backward` and `grad`: they check their arguments and start the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from .engine import run_backward
+from .graph import Edge
+from .history import edge_of
+from .tensor import Tensor
+
+Tensors = Tensor | Sequence[Tensor]
+
+
+def _listed(name: str, tensors: Any) -> list[Tensor]:
+    if isinstance(tensors, dict):
+        tensors = tensors.values()
+    listed = (
+        list(tensors)
+        if isinstance(tensors, Iterable) and not isinstance(tensors, Tensor)
+        else [tensors]
+    )
+    for t in listed:
+        if not isinstance(t, Tensor):
+            raise TypeError(f"all of `{name}` must be Tensors, but got {type(t).__name__}")
+    return listed
+
+
+def _seed(position: int, output: Tensor, given: Any) -> Tensor:
+    if given is None:
+        if output.numel() != 1:
+            raise RuntimeError(
+                "grad can be implicitly created only for scalar outputs, "
+                f"but this one has shape {list(output.shape)}"
+            )
+        if not output._rl_dtype.is_floating_point:
+            raise RuntimeError(
+                f"grad can be implicitly created only for real scalar outputs but got {output.dtype}"
+            )
+        return output.new_ones(output._rl_shape)
+    if not isinstance(given, Tensor):
+        raise TypeError(f"gradients can be either Tensors or None, but got {type(given).__name__}")
+    if given._rl_shape != output._rl_shape:
+        raise RuntimeError(
+            f"Mismatch in shape: grad_output[{position}] has a shape of {given.shape} and "
+            f"output[{position}] has a shape of {output.shape}."
+        )
+    if given._rl_dtype.is_complex != output._rl_dtype.is_complex:
+        raise RuntimeError(
+            "For complex Tensors, both grad_output and output are required to have the same dtype. "
+            f"Mismatch in dtype: grad_output[{position}] has a dtype of {given.dtype} and "
+            f"output[{position}] has a dtype of {output.dtype}."
+        )
+    return given
+
+
+def _starting_points(outputs: Any, gradients: Any) -> tuple[list[Edge | None], list[Tensor]]:
+    outputs = _listed("outputs", outputs)
+    if gradients is None:
+        gradients = [None] * len(outputs)
+    gradients = list(gradients) if isinstance(gradients, list | tuple) else [gradients]
+    if len(gradients) != len(outputs):
+        raise RuntimeError(f"got {len(outputs)} tensors and {len(gradients)} gradients")
+    roots = [edge_of(t) if t._rl_requires_grad else None for t in outputs]
+    if None in roots:
+        raise RuntimeError(
+            f"element {roots.index(None)} of tensors does not require grad and does not have a grad_fn"
+        )
+    return roots, list(map(_seed, range(len(outputs)), outputs, gradients))
+
+
+def _targets(name: str, inputs: list[Tensor]) -> list[Edge | None]:
+    if not inputs:
+        raise RuntimeError(f"`inputs` argument to `{name}()` cannot be empty.")
+    if not all(t._rl_requires_grad for t in inputs):
+        raise RuntimeError("One of the differentiated Tensors does not require grad")
+    return list(map(edge_of, inputs))
+
+
+def backward(
+    tensors: Tensors,
+    grad_tensors: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    *,
+    inputs: Tensors | None = None,
+) -> None:
+    """Add the gradients of `tensors` to the `grad` of each leaf, or of each of `inputs`."""
+    roots, seeds = _starting_points(tensors, grad_tensors)
+    targets = None
+    if inputs is not None:
+        inputs = _listed("inputs", inputs)
+        targets = _targets("backward", inputs)
+        for t in inputs:
+            t.retain_grad()
+    keep = create_graph if retain_graph is None else retain_graph
+    run_backward(roots, seeds, keep, create_graph, targets)
+
+
+def grad(
+    outputs: Tensors,
+    inputs: Tensors,
+    grad_outputs: Any = None,
+    retain_graph: bool | None = None,
+    create_graph: bool = False,
+    only_inputs: bool = True,
+    allow_unused: bool | None = None,
+    is_grads_batched: bool = False,
+    materialize_grads: bool = False,
+) -> tuple[Any, ...]:
+    """The gradients of `outputs` with respect to `inputs`. No `grad` attribute changes."""
+    if is_grads_batched or not only_inputs:
+        raise NotImplementedError(
+            "grad: is_grads_batched=True and only_inputs=False are not supported"
+        )
+    if materialize_grads and allow_unused is False:
+        raise ValueError(
+            "Expected allow_unused to be True or not passed when materialize_grads=True"
+        )
+    roots, seeds = _starting_points(outputs, grad_outputs)
+    inputs = _listed("inputs", inputs)
+    keep = create_graph if retain_graph is None else retain_graph
+    grads = run_backward(
+        roots, seeds, keep, create_graph, _targets("grad", inputs), accumulate=False
+    )
+    for position, (t, found) in enumerate(zip(inputs, grads)):
+        if found is None and materialize_grads:
+            grads[position] = t.new_zeros(t.shape).requires_grad_(create_graph)
+        elif found is None and not allow_unused:
+            raise RuntimeError(
+                f"The differentiated Tensor at index {position} appears to not have been used in "
+                "the graph. Set allow_unused=True if this is the desired behavior."
+            )
+    return tuple(grads)

@@ -1,0 +1,84 @@
+"""An op's gradient rules, and what they need saved.
+
+Note [Gradient rules]
+A rule's parameter names say what it reads, and only the rules of inputs that require gradients
+have anything saved for them. The names are:
+
+    grad, grads         the gradient of the first result; those of all results, None where absent
+    out, out1, out2     the results
+    an argument's name  that argument
+    <argument>_spec     its `Spec` (or a list of them), which keeps no data alive
+    needs               in a joint rule: for each input, whether its gradient is wanted
+
+A rule may return a gradient that is still broadcast or of a wider dtype: the engine reduces and
+casts it. A joint rule returns one for each input, and for each item of a list input. A
+*holomorphic* rule is written as for real numbers, and is conjugated for complex ones.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .op import Op
+
+# Where a saved value comes from.
+ARGUMENT, RESULT, SPEC = range(3)
+# A rule's parameters are picked from [grad, grads, needs, *saved].
+_GIVEN = ("grad", "grads", "needs")
+
+
+def parameter_names(rule: Callable[..., Any]) -> tuple[str, ...]:
+    return rule.__code__.co_varnames[: rule.__code__.co_argcount]
+
+
+class Plan:
+    """How one op is differentiated when a certain set of its inputs require gradients."""
+
+    def __init__(self, derivative: Derivative, mask: int) -> None:
+        self.derivative = derivative
+        names = list(_GIVEN)
+        #: For each input: its rule and where its parameters are, or None if it is not needed.
+        self.calls: list[tuple[Callable[..., Any], list[int]] | None] = []
+        for bit, rule in enumerate(derivative.rules):
+            if mask >> bit & 1:
+                parameters = parameter_names(rule)
+                names += [name for name in parameters if name not in names]
+                self.calls.append((rule, [names.index(name) for name in parameters]))
+            else:
+                self.calls.append(None)
+        self.saves = [(*derivative.locate(name), name) for name in names[len(_GIVEN) :]]
+        self.saves_self = (ARGUMENT, 0) in [save[:2] for save in self.saves]
+        self.takes_all_grads = any(call and 1 in call[1] for call in self.calls)
+
+
+class Derivative(dict[int, Plan]):
+    """An op's gradient rules. Indexing by a bit mask of inputs gives the plan for them."""
+
+    def __init__(
+        self,
+        op: Op,
+        rules: dict[str, Callable[..., Any]],
+        holomorphic: bool = False,
+        joint: bool = False,
+    ) -> None:
+        self.op, self.holomorphic, self.joint = op, holomorphic, joint
+        self.rules = list(rules.values())
+        self.positions = [op._schema.names.index(name) for name in rules]
+        self.inputs = [(1 << bit, position) for bit, position in enumerate(self.positions)]
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __missing__(self, mask: int) -> Plan:
+        plan = self[mask] = Plan(self, mask)
+        return plan
+
+    def locate(self, name: str) -> tuple[int, int]:
+        names = self.op._schema.names
+        if name in names:
+            return ARGUMENT, names.index(name)
+        if name.endswith("_spec"):
+            return SPEC, names.index(name.removesuffix("_spec"))
+        return RESULT, int(name.removeprefix("out") or 0)

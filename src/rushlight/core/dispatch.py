@@ -1,0 +1,126 @@
+"""The order in which every op passes through the layers.
+
+    transforms, innermost first -> autograd, views and versions -> users' dispatch modes
+    -> __torch_dispatch__ subclasses -> tracing -> fake tensors -> kernel or shape rule
+
+Each layer switches itself off and calls the op again, or calls the next function here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from .. import settings
+from .execute import run_on_arrays, run_without_data
+from .state import local, override
+from .tensor import Tensor
+from .tracking import track
+
+if TYPE_CHECKING:
+    from .op import Composite, Op
+
+_DEBUG = "ops" in settings.DEBUG
+
+
+def _report(op: Op, handler: object) -> None:
+    settings.debug(f"{op}: {handler if isinstance(handler, str) else type(handler).__name__}")
+
+
+def run(op: Op, args: Sequence[Any]) -> Any:
+    """Run a primitive on normalised arguments."""
+    state = local.state
+    if any(t._rl_level is not None and not t._rl_level.active for t in op.tensors(args)):
+        args = op.map_tensors(release, args)
+    if state.levels:
+        if _DEBUG:
+            _report(op, state.levels[-1])
+        return state.levels[-1].run(op, args)
+    if not state.tracking:
+        return below_autograd(op, args)
+    return track(op, args, below_autograd, state.grad_enabled, state.dual)
+
+
+def release(t: Tensor) -> Tensor:
+    """What a wrapper stands for once its transform has returned."""
+    while t._rl_level is not None and not t._rl_level.active:
+        t = t._rl_level.release(t)
+    return t
+
+
+def below_autograd(op: Op, args: Sequence[Any]) -> Any:
+    state, tensors = local.state, op.tensors(args)
+    plain = all(t._rl_plain for t in tensors)
+    classes = () if plain else _intercepting_classes(op, tensors)
+    if state.modes or classes:
+        with override(tracking=False):
+            return _offer(op, args, classes)
+    if state.tracer:
+        return state.tracer.run(op, args)
+    return below_tracing(op, args)
+
+
+def below_tracing(op: Op, args: Sequence[Any]) -> Any:
+    fake_mode, has_data = local.state.fake_mode, True
+    for t in op.tensors(args):
+        if t._rl_array is None:
+            has_data = False
+            fake_mode = fake_mode or getattr(t, "fake_mode", None)
+    if _DEBUG:
+        _report(op, fake_mode or ("kernel" if has_data else "shape rule"))
+    if fake_mode:
+        return fake_mode.run(op, args)
+    return run_on_arrays(op, args) if has_data else run_without_data(op, args)
+
+
+def _intercepting_classes(op: Op, tensors: Sequence[Tensor]) -> tuple[type, ...]:
+    """The classes with a `__torch_dispatch__`, each before its bases."""
+    classes: list[type] = []
+    for t in tensors:
+        cls = type(t)
+        if t._rl_level is not None:
+            raise RuntimeError(
+                f"{op._opname}: a tensor that belongs to a running {t._rl_level.name} was used "
+                "outside it, such as in another thread"
+            )
+        if getattr(cls, "__torch_function__", None):
+            raise NotImplementedError(f"{cls.__name__}: __torch_function__ is not supported yet")
+        if getattr(cls, "__torch_dispatch__", None) and cls not in classes:
+            bases = (n for n, other in enumerate(classes) if issubclass(cls, other))
+            classes.insert(next(bases, len(classes)), cls)
+    return tuple(classes)
+
+
+def _offer(op: Op, bound: Sequence[Any], classes: tuple[Any, ...]) -> Any:
+    """Hand the op to the innermost mode, or else to the first class that takes it."""
+    modes = local.state.modes
+    args, kwargs = op._schema.unbind(bound)
+    if modes:
+        if _DEBUG:
+            _report(op, modes[-1])
+        with override(modes=modes[:-1]):
+            result = modes[-1].__torch_dispatch__(op, classes, args, kwargs)
+        if result is not NotImplemented:
+            return result
+    for cls in classes:
+        if _DEBUG:
+            _report(op, cls.__name__)
+        result = cls.__torch_dispatch__(op, classes, args, kwargs)
+        if result is not NotImplemented:
+            return result
+    names = [type(mode).__name__ for mode in modes[-1:]] + [cls.__name__ for cls in classes]
+    raise TypeError(
+        f"Multiple dispatch failed for 'torch.ops.{op}'; all __torch_dispatch__ handlers "
+        f"returned NotImplemented: {', '.join(names)}"
+    )
+
+
+def run_composite(op: Composite, args: Sequence[Any]) -> Any:
+    """Offer a composite whole to a mode; otherwise decompose it.
+
+    A composite has no derivative of its own, so autograd stays on while the mode has it.
+    """
+    state = local.state
+    if state.modes and not state.levels:
+        return _offer(op, args, _intercepting_classes(op, op.tensors(args)))
+    return op.body(*args)

@@ -1,0 +1,242 @@
+"""Records how tensors were computed."""
+
+from __future__ import annotations
+
+import weakref
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from .accumulate import leaf_edge
+from .derivative import ARGUMENT, RESULT, Plan
+from .graph import Edge, Grads, Node, next_priority
+from .state import local, override
+from .tensor import Tensor, on_storage, spec_of, wrap
+from .views import ViewWrite, check_rebase, share_requires_grad
+
+if TYPE_CHECKING:
+    from .op import Op
+
+
+def edge_of(t: Tensor) -> Edge | None:
+    """Where the gradients of a tensor that requires them go."""
+    view = t._rl_view
+    if view is None:
+        return t._rl_edge or leaf_edge(t)
+    refresh(t)
+    return t._rl_edge or (leaf_edge(t) if view.own_requires_grad else None)
+
+
+def refresh(t: Tensor) -> None:
+    """Rebuild a view's history if its base has been written to. See Note [Stale views]."""
+    view = t._rl_view
+    if view is None or view.version == t._rl_counter[0]:
+        return
+    if t._rl_edge is not None or view.base._rl_requires_grad:
+        check_rebase(t, direct=False)
+        source = view.base
+        for op, rest in view.steps:
+            result = on_storage(source.untyped_storage(), op.meta_rule(source, *rest))
+            record(op, (source, *rest), result)
+            source = result
+        if source._rl_edge is not None:
+            set_edge(t, source._rl_edge)
+        view.version = t._rl_counter[0]
+
+
+def set_edge(t: Tensor, edge: Edge) -> None:
+    """Give a tensor a new history. A retained gradient follows it."""
+    old, extras = t._rl_edge, t._rl_extras
+    if extras is not None and extras.retains_grad:
+        if old is not None:
+            old[0]._attached().retained.pop(old[1], None)
+        edge[0]._attached().retained[edge[1]] = weakref.ref(t)
+    t._rl_edge, t._rl_requires_grad = edge, True
+
+
+def rebase(t: Tensor, edge: Edge) -> None:
+    """Record that `t` was overwritten with the result that `edge` leads to."""
+    view = t._rl_view
+    base = t if view is None else view.base
+    required = base._rl_requires_grad
+    if view is not None:
+        node = ViewWrite(edge_of(base) if required else None, edge, view)
+        edge = (node, 0, base._rl_shape, base._rl_dtype)
+    set_edge(base, edge)
+    if not required:
+        share_requires_grad(base)
+    if view is not None:
+        view.version = -1
+        refresh(t)
+
+
+def twin(t: Tensor) -> Tensor:
+    """A tensor with the data and version of `t`, and no history."""
+    if t._rl_level is not None:
+        other: Tensor = t._rl_level.twin(t)
+    elif t._rl_storage is None and local.state.plain:
+        other = wrap(t._rl_array, t._rl_shape, t._rl_dtype)
+    else:
+        with override(levels=(), tracking=False):
+            other = t.detach()
+    other._rl_counter = t._rl_counter
+    dual = local.state.dual
+    if dual is not None:
+        dual.share(other, t)
+    return other
+
+
+def overwritten(node: Node, role: str, t: Tensor, version: int) -> RuntimeError:
+    return RuntimeError(
+        "one of the variables needed for gradient computation has been modified by an inplace "
+        f"operation: {node.name()} needs `{role}` ({t.dtype}, shape {list(t.shape)}), which is at "
+        f"version {t._version}; expected version {version} instead. Use the out-of-place form of "
+        "that update, or update a clone."
+    )
+
+
+def freed(node: Node) -> RuntimeError:
+    return RuntimeError(
+        f"Trying to backward through the graph a second time: the tensors that {node.name()} saved "
+        "were freed by the first pass. Specify retain_graph=True on that pass."
+    )
+
+
+class OpNode(Node):
+    """The backward of one call of a primitive."""
+
+    __slots__ = ("_guards", "_plan", "_saved")
+
+    _plan: Plan
+    _saved: Any  # the values that the plan asks for; None once released
+    _guards: list[tuple[Tensor, int, str]]  # each saved tensor, with its version and role
+
+    def _backward(self, grads: Grads, edges: Sequence[Edge | None]) -> Sequence[Tensor | None]:
+        plan, saved = self._plan, self._saved
+        if saved is None:
+            raise freed(self)
+        for t, version, role in self._guards:
+            if t._rl_counter[0] != version:
+                raise overwritten(self, role, t, version)
+        grad = grads[0]
+        if grad is None and not (plan.takes_all_grads and any(g is not None for g in grads)):
+            return [None] * len(edges)
+        if self._guards and local.state.grad_enabled:
+            saved = self._with_history(saved)
+        derivative = plan.derivative
+        if derivative.joint:
+            values = [grad, grads, [edge is not None for edge in edges], *saved]
+            rule, places = next(filter(None, plan.calls))
+            joint: Sequence[Tensor | None] = rule(*[values[place] for place in places])
+            return joint
+        conjugate = grad is not None and grad._rl_dtype.is_complex and derivative.holomorphic
+        values = [grad.conj() if conjugate else grad, grads, None, *saved]  # type: ignore[union-attr]
+        pick, results = values.__getitem__, []
+        for edge, call in zip(edges, plan.calls):
+            results.append(None if edge is None else call[0](*map(pick, call[1])))  # type: ignore[index]
+        return [g if g is None else g.conj() for g in results] if conjugate else results
+
+    def _with_history(self, saved: list[Any]) -> list[Any]:
+        """Saved results hold no reference to their node, which would be a cycle. Restore it."""
+        saved = list(saved)
+        for place, (source, index, _) in enumerate(self._plan.saves):
+            t = saved[place]
+            if source == RESULT and t is not None and t._rl_dtype._differentiable:
+                t = saved[place] = twin(t)
+                t._rl_edge, t._rl_requires_grad = (self, index, t._rl_shape, t._rl_dtype), True
+        return saved
+
+    def _saved_result_changed(self) -> None:
+        self._guards = [
+            (t, t._version if role == "out" else version, role) for t, version, role in self._guards
+        ]
+
+    def _release(self) -> None:
+        if self._guards:
+            self._saved, self._guards = None, []
+
+    def name(self) -> str:
+        words = self._plan.derivative.op._opname.split("_")
+        return "".join(word.capitalize() for word in words) + "Backward0"
+
+
+class _Unsupported(Node):
+    """Stands in for a derivative that an op lacks, so that only a backward pass fails."""
+
+    def __init__(self, op: Op, edges: Sequence[Edge | None], count: int) -> None:
+        self._op = op
+        self._connect(edges, count)
+
+    def _backward(self, grads: Grads, edges: Sequence[Edge | None]) -> Sequence[Tensor | None]:
+        raise NotImplementedError(f"the derivative for {self._op} is not implemented")
+
+
+def _spec(value: Any) -> Any:
+    if isinstance(value, Tensor):
+        return spec_of(value)
+    return list(map(_spec, value)) if type(value) is list else value
+
+
+def plan_for(op: Op, args: Sequence[Any]) -> tuple[Plan | None, list[Edge | None]]:
+    """The plan for the inputs that require gradients, and an edge for each input."""
+    derivative, mask = op.derivative, 0
+    edges: list[Edge | None] = []
+    if derivative is None:
+        return None, [edge_of(t) for t in op.tensors(args) if t._rl_requires_grad]
+    for bit, position in derivative.inputs:
+        t = args[position]
+        if isinstance(t, Tensor) and t._rl_requires_grad:
+            mask |= bit
+            edges.append(t._rl_edge if t._rl_view is None and t._rl_edge else edge_of(t))
+        elif type(t) is list:
+            mask |= bit if any(item._rl_requires_grad for item in t) else 0
+            edges += [edge_of(item) if item._rl_requires_grad else None for item in t]
+        else:
+            edges.append(None)
+    return (derivative[mask], edges) if mask else (None, [])
+
+
+def make_node(
+    op: Op, plan: Plan | None, edges: list[Edge | None], args: Sequence[Any], results: Sequence[Any]
+) -> Node:
+    if plan is None:
+        return _Unsupported(op, edges, len(results))
+    node = OpNode()
+    node._saved = saved = []
+    node._guards = guards = []
+    for source, index, role in plan.saves:
+        if source == ARGUMENT:
+            value = args[index]
+        elif source == RESULT:
+            value = results[index]
+            value = value if value is None else twin(value)
+        else:
+            saved.append(_spec(args[index]))
+            continue
+        saved.append(value)
+        if isinstance(value, Tensor):
+            guards.append((value, value._rl_counter[0], role))
+        elif type(value) is list:
+            guards += [(t, t._rl_counter[0], role) for t in value if t is not None]
+    node._plan, node._edges, node._count = plan, edges, len(results)
+    node._hooks, node._priority = None, next_priority()
+    return node
+
+
+def record(op: Op, args: Sequence[Any], out: Any) -> None:
+    """Give the new results of an op their history."""
+    if not op.differentiable:
+        return
+    single = isinstance(out, Tensor)
+    if single and not out._rl_dtype._differentiable:
+        return
+    plan, edges = plan_for(op, args)
+    if not edges:
+        return
+    if single:
+        node = make_node(op, plan, edges, args, (out,))
+        out._rl_edge, out._rl_requires_grad = (node, 0, out._rl_shape, out._rl_dtype), True
+        return
+    node = make_node(op, plan, edges, args, out)
+    for index, t in enumerate(out[: op.differentiable_results]):
+        if t is not None and t._rl_dtype._differentiable:
+            t._rl_edge, t._rl_requires_grad = (node, index, t._rl_shape, t._rl_dtype), True

@@ -1,0 +1,326 @@
+"""Ops and the table that holds them. docs/architecture.md says how to define one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+from ..kernels.quiet import quiet
+from . import dispatch
+from .derivative import Derivative
+from .execute import results_for, run_on_arrays
+from .history import record
+from .schema import Schema
+from .state import local
+from .tensor import Spec, Tensor, allocate
+from .tracking import track
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+class Op:
+    """A primitive: one overload of an ATen op, with all its rules.
+
+    Calling it checks and normalises the arguments. `apply` takes them already in that form: all
+    positional, in the schema's order. Every rule receives them so.
+    """
+
+    def __init__(
+        self,
+        schema: str,
+        *,
+        namespace: str = "aten",
+        random: bool = False,
+        any_device: bool = False,
+    ) -> None:
+        self._schema = parsed = Schema(schema, namespace)
+        self.namespace, self._opname = namespace, parsed.name.partition("::")[2]
+        self._overloadname = parsed.overload_name or "default"
+        self.__name__ = f"{self._opname}.{self._overloadname}"
+        arguments = list(enumerate(parsed.arguments))
+        self.tensor_positions = [n for n, a in arguments if a.type in ("Tensor", "Tensor?")]
+        self.list_positions = [n for n, a in arguments if a.type in ("Tensor[]", "Tensor?[]")]
+        alias = parsed.arguments[0].alias if arguments else ""
+        self.mutates = "!" in alias
+        self.is_view = bool(alias) and not self.mutates
+        self.is_random = random
+        #: Whether its operands may be on different devices.
+        self.any_device = any_device
+        self._makes_new = not alias
+
+        self.normalize_rule: Callable[..., Sequence[Any]] | None = None
+        self.meta_rule: Callable[..., Any] = self._no_shape_rule
+        self.kernel_rule: Callable[..., Any] = self._no_kernel
+        self.compute_rule: Callable[..., Any] | None = None
+        self.derivative: Derivative | None = None
+        self.jvp_rule: Callable[..., Any] | None = None
+        self.batch_rule: Callable[..., Any] | None = None
+        self.batches_operands = True
+        self.inverse_rule: Callable[..., Tensor] | None = None
+        self.piece_rule: Callable[..., tuple[Op, tuple[Any, ...]]] | None = None
+        self.side_writes_rule: Callable[..., Sequence[int]] | None = None
+        #: For an op that writes: the op that returns the new values instead.
+        self.functional: Op | None = None
+        self.differentiable = True
+        #: How many of several results, from the first, are differentiable. None means all.
+        self.differentiable_results: int | None = None
+        self.overloadpacket = TABLE[namespace]._add(self)
+
+    # Calling
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        bound: Sequence[Any] = self._schema.bind(args, kwargs)
+        if self.normalize_rule is not None:
+            bound = self.normalize_rule(*bound)
+        return self.apply(*bound)
+
+    def apply(self, *args: Any) -> Any:
+        """Run the op on normalised arguments."""
+        state = local.state
+        if not state.plain or self.list_positions:
+            return dispatch.run(self, args)
+        operands, wanted = list(args), False
+        for position in self.tensor_positions:
+            t = args[position]
+            if isinstance(t, Tensor):
+                array = operands[position] = t._rl_array
+                if array is None or not t._rl_plain:
+                    return dispatch.run(self, args)
+                wanted = wanted or t._rl_requires_grad
+        if not self._makes_new:
+            return track(self, args, run_on_arrays, state.grad_enabled, None)
+        spec = self.meta_rule(*args)
+        if type(spec) is Spec and spec.device is None:
+            out = allocate(spec)
+            quiet().run(self.kernel_rule, out._rl_array, *operands, *spec.extra)
+        else:
+            out = results_for(self, spec, operands)
+        if wanted and state.grad_enabled:
+            record(self, args, out)
+        return out
+
+    def tensors(self, args: Sequence[Any]) -> list[Tensor]:
+        """Every tensor among the arguments."""
+        found = [args[position] for position in self.tensor_positions]
+        for position in self.list_positions:
+            found += args[position]
+        return [t for t in found if isinstance(t, Tensor)]
+
+    def map_tensors(self, function: Callable[[Any], Any], args: Sequence[Any]) -> list[Any]:
+        """The arguments, with `function` of each tensor in its place."""
+        mapped = list(args)
+        for position in self.tensor_positions:
+            if isinstance(args[position], Tensor):
+                mapped[position] = function(args[position])
+        for position in self.list_positions:
+            mapped[position] = [t if t is None else function(t) for t in args[position]]
+        return mapped
+
+    # Rules
+
+    def normalize(self, rule: F) -> F:
+        """`rule(*args)` returns the arguments with dims wrapped and defaults resolved."""
+        self.normalize_rule = rule
+        return rule
+
+    def meta(self, rule: F) -> F:
+        """`rule(*args)` checks the call, and returns a `Spec` for each result. It reads no data."""
+        self.meta_rule = rule
+        return rule
+
+    def kernel(self, rule: F) -> F:
+        """`rule(out, *args)` fills the result or results. It gets arrays in place of tensors."""
+        self.kernel_rule = rule
+        return rule
+
+    def compute(self, rule: F) -> F:
+        """For results whose shape depends on data: `rule(*args)` returns a new array or a number."""
+        self.compute_rule, self._makes_new = rule, False
+        return rule
+
+    def vjp(self, holomorphic: bool = False, /, **rules: Callable[..., Any]) -> None:
+        """A gradient rule for each named input. See Note [Gradient rules]."""
+        self.derivative = Derivative(self, rules, holomorphic=holomorphic)
+
+    def joint_vjp(self, *inputs: str) -> Callable[[F], F]:
+        """One gradient rule for all the named inputs. See Note [Gradient rules]."""
+
+        def register(rule: F) -> F:
+            self.derivative = Derivative(self, dict.fromkeys(inputs, rule), joint=True)
+            return rule
+
+        return register
+
+    def jvp(self, rule: F) -> F:
+        """`rule(tangents, out, *args)` returns the tangent of each result.
+
+        `tangents` lines up with `args`, and holds None wherever there is no tangent.
+        """
+        self.jvp_rule = rule
+        return rule
+
+    def linear(self) -> None:
+        """Declare that the op is linear in its differentiable inputs, so it is its own jvp."""
+
+        def tangent_of(t: Any, tangent: Any) -> Any:
+            if isinstance(t, list):
+                return list(map(tangent_of, t, tangent))
+            return t.new_zeros(t.shape) if tangent is None and isinstance(t, Tensor) else tangent
+
+        def rule(tangents: list[Any], out: Any, *args: Any) -> Any:
+            assert self.derivative
+            replaced = list(args)
+            for position in self.derivative.positions:
+                replaced[position] = tangent_of(args[position], tangents[position])
+            return self.apply(*replaced)
+
+        self.jvp_rule = rule
+
+    def no_derivative(self) -> None:
+        """Declare that results never require gradients."""
+        self.differentiable = False
+
+    def batch(self, rule: F) -> F:
+        """`rule(*args)` runs on a batch. Every tensor in and out has it as its first dimension."""
+        self.batch_rule = rule
+        return rule
+
+    def batch_partial(self, rule: F) -> F:
+        """Like `batch`, as `rule(size, batched, *args)`, with unbatched operands left as they are.
+
+        `batched` lines up with `args`.
+        """
+        self.batch_rule, self.batches_operands = rule, False
+        return rule
+
+    def inverse(self, rule: F) -> F:
+        """For a view: `rule(source, new, *rest)` returns `source` with the view's values replaced."""
+        self.inverse_rule = rule
+        return rule
+
+    def piece(self, rule: F) -> F:
+        """For a list of views: `rule(index, *args)` returns the op and arguments that make one."""
+        self.piece_rule = rule
+        return rule
+
+    def side_writes(self, rule: F) -> F:
+        """`rule(*args)` gives the positions of tensors that the kernel updates, without history."""
+        self.side_writes_rule, self._makes_new = rule, False
+        return rule
+
+    def _no_shape_rule(self, *args: Any) -> Any:
+        raise RuntimeError(
+            f"{self._opname}: its result depends on the values of its input, "
+            "and meta and fake tensors have no data"
+        )
+
+    def _no_kernel(self, *args: Any) -> None:
+        raise NotImplementedError(f"{self} has no CPU kernel")
+
+    def name(self) -> str:
+        overload = self._schema.overload_name
+        return self._schema.name + (overload and f".{overload}")
+
+    def __str__(self) -> str:
+        return f"{self.namespace}.{self.__name__}"
+
+    def __repr__(self) -> str:
+        return (
+            f"<OpOverload(op='{self.namespace}.{self._opname}', overload='{self._overloadname}')>"
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _look_up, (self.namespace, self._opname, self._overloadname)
+
+
+class Composite(Op):
+    """An ATen op that is written with other ops, and so needs no rules.
+
+    Dispatch modes and subclasses are offered it whole before it decomposes.
+    """
+
+    def __init__(self, schema: str, body: Callable[..., Any]) -> None:
+        super().__init__(schema)
+        self.body = body
+
+    def apply(self, *args: Any) -> Any:
+        return dispatch.run_composite(self, args)
+
+
+def composite(schema: str) -> Callable[[Callable[..., Any]], Composite]:
+    """Define a `Composite` by its body, which takes the schema's arguments in order."""
+    return lambda body: Composite(schema, body)
+
+
+class Packet:
+    """All the overloads of one op. Calling it picks the first that accepts the arguments."""
+
+    def __init__(self, namespace: str, name: str) -> None:
+        self._namespace, self.__name__ = namespace, name
+        self._overloads: dict[str, Op] = {}
+
+    def overloads(self) -> list[str]:
+        return list(self._overloads)
+
+    def __getattr__(self, name: str) -> Op:
+        if name.startswith("__") or name not in self._overloads:
+            raise AttributeError(f"The underlying op of '{self}' has no overload name '{name}'")
+        return self._overloads[name]
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        refusals = []
+        for op in self._overloads.values():
+            try:
+                op._schema.bind(args, dict(kwargs))
+            except TypeError as refusal:
+                refusals.append(f"  {op._schema}: {refusal}")
+            else:
+                return op(*args, **kwargs)
+        raise RuntimeError("\n".join([f"no overload of {self} takes these arguments:", *refusals]))
+
+    def __str__(self) -> str:
+        return f"{self._namespace}.{self.__name__}"
+
+    def __repr__(self) -> str:
+        return f"<OpOverloadPacket(op='{self}')>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _look_up, (self._namespace, self.__name__)
+
+
+class Namespace:
+    """Ops by name, as in `ops.aten.add.Tensor`."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._packets: dict[str, Packet] = {}
+
+    def _add(self, op: Op) -> Packet:
+        packet = self._packets.setdefault(op._opname, Packet(self._name, op._opname))
+        if op._overloadname in packet._overloads:
+            raise RuntimeError(f"{op} is already defined")
+        packet._overloads[op._overloadname] = op
+        return packet
+
+    def __getattr__(self, name: str) -> Packet:
+        if name not in self._packets:
+            raise AttributeError(f"rushlight has no op '{self._name}.{name}'")
+        return self._packets[name]
+
+    def __dir__(self) -> list[str]:
+        return list(self._packets)
+
+
+TABLE = {name: Namespace(name) for name in ("aten", "rushlight")}
+
+
+def all_ops() -> list[Op]:
+    packets = (packet for space in TABLE.values() for packet in space._packets.values())
+    return [op for packet in packets for op in packet._overloads.values()]
+
+
+def _look_up(namespace: str, *path: str) -> Any:
+    found: Any = TABLE[namespace]
+    for name in path:
+        found = getattr(found, name)
+    return found

@@ -1,0 +1,71 @@
+"""What each thread has switched on: grad mode, transforms, modes and tracing."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+from .. import settings
+
+_SHORTCUTS = settings.SHORTCUTS and "ops" not in settings.DEBUG
+
+
+class State:
+    """One thread's settings. Change the fields that `plain` depends on only through `override`."""
+
+    __slots__ = (
+        "devices", "dual", "fake_mode", "grad_enabled", "inference", "levels", "modes", "plain",
+        "tracer", "tracking",
+    )  # fmt: skip
+
+    def __init__(self) -> None:
+        self.grad_enabled = True
+        self.inference = False
+        self.devices: tuple[Any, ...] = ()  # of `with device(...)`, innermost last
+        self.levels: tuple[Any, ...] = ()  # transforms, innermost last
+        self.dual: Any = None  # the level of forward_ad.dual_level
+        self.tracking = True  # False below autograd, inside __torch_dispatch__
+        self.modes: tuple[Any, ...] = ()  # users' dispatch modes, innermost last
+        self.tracer: Any = None
+        self.fake_mode: Any = None
+        #: Nothing but autograd is on, so plain tensors may take short cuts.
+        self.plain = _SHORTCUTS
+
+    @property
+    def intercepted(self) -> bool:
+        """Whether anything besides autograd needs to see each op."""
+        return bool(self.levels or self.modes or self.dual or self.tracer or self.fake_mode)
+
+    def update(self, fields: dict[str, Any]) -> None:
+        for name, value in fields.items():
+            setattr(self, name, value)
+        self.plain = _SHORTCUTS and self.tracking and not self.intercepted
+
+
+class _Local(threading.local):
+    def __init__(self) -> None:
+        self.state = State()
+
+
+local = _Local()
+
+
+class override:
+    """Sets fields of this thread's state for the length of a `with` block."""
+
+    __slots__ = ("_fields", "_previous")
+
+    def __init__(self, **fields: Any) -> None:
+        self._fields = fields
+
+    def __enter__(self) -> None:
+        state = local.state
+        self._previous = {name: getattr(state, name) for name in self._fields}
+        try:
+            state.update(self._fields)
+        except BaseException:  # Ctrl-C, which would skip __exit__
+            state.update(self._previous)
+            raise
+
+    def __exit__(self, *_: object) -> None:
+        local.state.update(self._previous)

@@ -1,0 +1,95 @@
+"""The autograd layer of dispatch: history, tangents, views and versions around one op.
+
+Plain tensors and the wrappers of `grad` and `jvp` pass through this same code. `below` runs the
+op on whatever lies underneath.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from .forward import DualLevel
+from .history import make_node, plan_for, rebase, record
+from .tensor import Tensor
+from .views import Origin, check_in_place, tie
+
+if TYPE_CHECKING:
+    from .op import Op
+
+Below: TypeAlias = "Callable[[Op, Sequence[Any]], Any]"
+
+
+def track(
+    op: Op, args: Sequence[Any], below: Below, grad_enabled: bool, dual: DualLevel | None
+) -> Any:
+    if dual is not None and not dual.enabled:
+        dual = None
+    if op.is_view:
+        return _view(op, args, below, grad_enabled, dual)
+    wanted = grad_enabled and any([t._rl_requires_grad for t in op.tensors(args)])
+    if op.mutates:
+        return _write(op, args, below, wanted, dual)
+    out = below(op, args)
+    if op.side_writes_rule is not None:
+        for position in op.side_writes_rule(*args):
+            args[position]._rl_counter[0] += 1
+    if wanted:
+        record(op, args, out)
+    if dual is not None:
+        dual.propagate(op, args, out)
+    return out
+
+
+def _view(
+    op: Op, args: Sequence[Any], below: Below, grad_enabled: bool, dual: DualLevel | None
+) -> Any:
+    source, out = args[0], below(op, args)
+    if op.piece_rule is None:
+        pieces = [(out, (op, args[1:]))]
+        origin = None if grad_enabled else Origin.NO_GRAD
+    else:
+        pieces = [(piece, op.piece_rule(index, *args)) for index, piece in enumerate(out)]
+        origin = Origin.MULTIPLE if grad_enabled else Origin.NO_GRAD
+    for piece, step in pieces:
+        piece._rl_counter = source._rl_counter
+        if piece._rl_storage is not source._rl_storage and piece._rl_array is None:
+            piece._rl_storage = source.untyped_storage()
+            piece._rl_storage._register(piece)
+        if op.differentiable:
+            tie(piece, source, step, origin)
+            if dual is not None:
+                dual.tie(piece, source, step)
+    if grad_enabled and source._rl_requires_grad:
+        record(op, args, out)
+    return out
+
+
+def _write(op: Op, args: Sequence[Any], below: Below, wanted: bool, dual: DualLevel | None) -> Any:
+    target: Tensor = args[0]
+    pure = op.functional
+    assert pure is not None
+    wanted = wanted and pure.differentiable and target._rl_dtype._differentiable
+    plan, edges = None, []  # type: ignore[var-annotated]
+    if wanted:
+        check_in_place(op._opname, target)
+        plan, edges = plan_for(pure, args)
+    tangents = None if dual is None else dual.tangents(pure, args)
+
+    saved = (target.clone(), *args[1:]) if plan is not None and plan.saves_self else args
+    before = args
+    if tangents is not None:
+        before = op.map_tensors(
+            lambda t: t.clone() if t._rl_counter is target._rl_counter else t, args
+        )
+    below(op, args)
+    # Inputs are saved at the version that they were read at, so a backward pass notices if the
+    # write has changed one. The result is saved at its new version.
+    node = make_node(pure, plan, edges, saved, (target,)) if edges else None
+    target._rl_counter[0] += 1
+    if node is not None:
+        node._saved_result_changed()
+        rebase(target, (node, 0, target._rl_shape, target._rl_dtype))
+    if dual is not None and tangents is not None:
+        dual.overwrite(pure, tangents, before, target)
+    return target

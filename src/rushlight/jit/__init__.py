@@ -1,0 +1,1 @@
+"""The kernel language, with its code cache, thread pool and call bridge."""

@@ -1,0 +1,96 @@
+"""Memory for results. Large buffers are aligned, and recycled to spare them page faults.
+
+Note [Recycling]
+A block goes back to the pool when the one array made directly on it dies. NumPy makes that array
+the base of every view and export taken from it, so it outlives them all.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import math
+import weakref
+from typing import Any
+
+import numpy as np
+
+_ALIGNMENT = 64
+_SMALLEST_BLOCK = 32 << 10
+# Idle blocks never exceed _MOST_IDLE, nor lift the total much above the most ever in use.
+_MOST_IDLE = 1 << 30
+_HEADROOM = 1.25
+_SPARE = 32 << 20
+
+
+class _Pool:
+    # Blocks come back from any thread, and from inside the garbage collector, so there is no lock:
+    # each step is one atomic operation on a list or dict.
+
+    def __init__(self) -> None:
+        self.idle: dict[int, list[Any]] = {}
+        self.lent: dict[int, tuple[Any, Any]] = {}
+        self.idle_bytes = self.lent_bytes = self.peak_bytes = 0
+
+    def lend(self, shape: tuple[int, ...], dtype: np.dtype, nbytes: int) -> np.ndarray:
+        step = 1 << (nbytes.bit_length() - 4)  # eight sizes to each doubling
+        size = -(-nbytes // step) * step
+        try:
+            block = self.idle[size].pop()
+            self.idle_bytes -= size
+        except (KeyError, IndexError):
+            block = self._new_block(size)
+        array = np.ndarray(shape, dtype, block)
+        reference = weakref.ref(array, self._take_back)
+        self.lent[id(reference)] = reference, block
+        self.lent_bytes += size
+        return array
+
+    def _new_block(self, size: int) -> Any:
+        peak = max(self.peak_bytes, self.lent_bytes + size)
+        self.trim(_HEADROOM * peak + _SPARE - self.lent_bytes - size)
+        try:
+            memory = np.empty(size + _ALIGNMENT, np.uint8)
+        except MemoryError:
+            self.trim(0)
+            memory = np.empty(size + _ALIGNMENT, np.uint8)
+        self.peak_bytes = peak
+        return (ctypes.c_char * size).from_buffer(memory.data, -memory.ctypes.data % _ALIGNMENT)
+
+    def _take_back(self, reference: Any) -> None:
+        _, block = self.lent.pop(id(reference))
+        size = block._length_
+        self.lent_bytes -= size
+        if self.idle_bytes + size <= _MOST_IDLE:
+            self.idle_bytes += size
+            blocks = self.idle[size] = self.idle.pop(size, [])  # most recently used last
+            blocks.append(block)
+
+    def trim(self, keep: float) -> None:
+        """Free idle blocks, least recently used first, until `keep` bytes remain."""
+        for size, blocks in self.idle.copy().items():
+            while self.idle_bytes > keep:
+                try:
+                    blocks.pop()
+                except IndexError:
+                    break
+                self.idle_bytes -= size
+
+
+pool = _Pool()
+
+
+def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    """An uninitialised C-contiguous array."""
+    nbytes = math.prod(shape) * dtype.itemsize
+    try:
+        return (
+            np.empty(shape, dtype) if nbytes < _SMALLEST_BLOCK else pool.lend(shape, dtype, nbytes)
+        )
+    except MemoryError:
+        raise RuntimeError(
+            f"can't allocate memory: you tried to allocate {nbytes} bytes for shape {list(shape)}"
+        ) from None
+    except (ValueError, OverflowError) as error:
+        raise RuntimeError(
+            f"Storage size calculation overflowed with sizes={list(shape)}: {error}"
+        ) from None

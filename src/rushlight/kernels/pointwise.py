@@ -1,0 +1,171 @@
+"""Applies a formula to each element of arrays with any strides."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..jit import maths
+from ..jit.language import (
+    ELEMENTS,
+    Array,
+    ArrayHeader,
+    Fixed,
+    List,
+    Pointer,
+    Value,
+    kernel,
+    lanes,
+    parallel,
+)
+from . import casts
+
+Formula = Callable[..., Any]
+
+#: Sizes from which a compiled kernel pays: against one NumPy ufunc, and against several.
+LARGE, MEDIUM = 24_000, 2_000
+_PIECE = 4096  # the elements of a row that make one iteration of the parallel loop
+# Among a kernel's operands: where an array or a number goes.
+_ARRAY, _NUMBER = object(), object()
+
+
+def identity(x: Any) -> Any:
+    return x
+
+
+@kernel
+def pointwise(
+    formula: Formula,
+    roles: Fixed,
+    layouts: Fixed,
+    ndim: Fixed,
+    arrays: List,
+    geometry: Array,
+    numbers: tuple[Value, ...],
+) -> None:
+    """arrays[0] = formula(...), over the shape geometry[0]. Array n has strides geometry[n + 1]."""
+    shape = [geometry[0, axis] for axis in range(ndim[0])]
+    starts = [ArrayHeader(arrays[n]).data for n in range(len(layouts))]
+    strides = [[geometry[n + 1, axis] for axis in range(ndim[0])] for n in range(len(layouts))]
+    rows: Any = 1
+    for size in shape[:-1]:
+        rows = rows * size
+    pieces = (shape[-1] + _PIECE - 1) // _PIECE
+
+    for task in parallel(rows * pieces, rows * shape[-1]):
+        rest, piece = (task // pieces, task % pieces) if len(shape) > 1 else (task, task)
+        places = list(starts)
+        for axis in reversed(range(len(shape) - 1)):
+            rest, index = (rest // shape[axis], rest % shape[axis]) if axis else (rest, rest)
+            places = [place + index * steps[axis] for place, steps in zip(places, strides)]
+        out, *inputs = (
+            Pointer(place, ELEMENTS[name], spacing, steps[-1])
+            for place, (name, spacing), steps in zip(places, layouts, strides)
+        )
+        for i in lanes(piece * _PIECE, maths.minimum((piece + 1) * _PIECE, shape[-1])):
+            sources = {_ARRAY: (row[i] for row in inputs), _NUMBER: iter(numbers)}
+            out[i] = formula(*(_operand(role, sources) for role in roles))
+
+
+def _operand(role: tuple[Any, Any], sources: dict[object, Any]) -> Any:
+    kind, detail = role
+    if kind is None:
+        return detail
+    value = next(sources[kind])
+    return value if value.weak else value.to(ELEMENTS[detail].type)
+
+
+def _merge_axes(shape: tuple[int, ...], strides: list[tuple[int, ...]]) -> list[list[int]]:
+    """The fewest axes that walk the arrays in the first one's order: size, then each stride."""
+    axes: list[list[int]] = []
+    for axis in sorted(range(len(shape)), key=lambda axis: -strides[0][axis]):
+        size, steps = shape[axis], [own[axis] for own in strides]
+        if size == 1:
+            continue
+        if axes and all(outer == step * size for outer, step in zip(axes[-1][1:], steps)):
+            size *= axes.pop()[0]
+        axes.append([size, *steps])
+    return axes
+
+
+@lru_cache(maxsize=2048)
+def _prepare(formula: Formula, signature: tuple[Any, ...]) -> tuple[Callable[..., Any], np.ndarray]:
+    """The kernel and the geometry for one combination of operands. The result comes first."""
+    full = signature[0][2]
+    roles, dtypes, strides, numbers = [], [], [], []
+    for wanted, kind, *layout in signature:
+        if layout:
+            shape, steps = layout
+            own = tuple(0 if size == 1 else step for size, step in zip(shape, steps))
+            strides.append((0,) * (len(full) - len(shape)) + own)
+            dtypes.append(kind)
+            roles.append((_ARRAY, wanted.name))
+        elif kind in (int, float):
+            numbers.append(kind())
+            roles.append((_NUMBER, wanted.name))
+        else:
+            roles.append((None, kind))
+    axes = _merge_axes(full, strides)
+    layouts = Fixed(
+        (dtype.name, "unit" if step == dtype.itemsize else "any" if step else "zero")
+        for dtype, step in zip(dtypes, axes[-1][1:])
+    )
+    geometry = np.array(axes, np.int64).T.copy()
+    native = pointwise.specialise(
+        formula, Fixed(roles[1:]), layouts, Fixed([len(axes)]), [], geometry, tuple(numbers)
+    )
+    return native, geometry
+
+
+def run_compiled(
+    formula: Formula, out: np.ndarray, operands: Sequence[Any], dtypes: Sequence[np.dtype]
+) -> bool:
+    """Run the compiled form, unless a dtype has none. Each operand is read as its `dtypes` entry."""
+    arrays, numbers = [out], []
+    signature: list[Any] = [(out.dtype, out.dtype, out.shape, out.strides)]
+    for operand, dtype in zip(operands, dtypes):
+        if type(operand) is np.ndarray:
+            arrays.append(operand)
+            signature.append((dtype, operand.dtype, operand.shape, operand.strides))
+        elif operand is None or type(operand) is str:
+            signature.append((dtype, operand))
+        elif type(operand) is complex or (type(operand) is int and operand >= 2**63):
+            return False
+        else:
+            numbers.append(float(operand) if dtype.kind == "f" else int(operand))
+            signature.append((dtype, type(numbers[-1])))
+    if not all(map(casts.compiled, [*dtypes, *[array.dtype for array in arrays]])):
+        return False
+    native, geometry = _prepare(formula, tuple(signature))
+    native(arrays, geometry, *numbers)
+    return True
+
+
+def as_numpy_operand(operand: Any, dtype: np.dtype) -> Any:
+    if type(operand) is np.ndarray:
+        return operand if operand.dtype == dtype else casts.cast(operand, dtype)
+    if operand is None or type(operand) is str:
+        return operand
+    if dtype.kind == "f":
+        return float(operand.real)
+    return complex(operand) if dtype.kind == "c" else casts.from_number(operand, dtype)
+
+
+def run_numpy(
+    formula: Formula, out: np.ndarray, operands: Sequence[Any], dtypes: Sequence[np.dtype]
+) -> None:
+    """The reference form."""
+    casts.assign(out, np.asarray(formula(*map(as_numpy_operand, operands, dtypes))))
+
+
+def copy(out: np.ndarray, source: np.ndarray) -> None:
+    """Broadcast and convert `source` into `out`."""
+    if out.size < LARGE or not run_compiled(identity, out, [source], [source.dtype]):
+        casts.assign(out, source)
+
+
+def fill(out: np.ndarray, number: complex) -> None:
+    copy(out, casts.from_number(number, out.dtype))

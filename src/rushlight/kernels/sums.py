@@ -1,0 +1,122 @@
+"""Sums over any axes, whose accuracy does not depend on the length or the layout.
+
+Short runs are added in the element type, and their totals in float64.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..jit import maths
+from ..jit.language import (
+    Array,
+    Lanes,
+    Sum,
+    Variable,
+    first_lanes,
+    float64,
+    kernel,
+    lanes,
+    loop,
+    parallel,
+    vector_width,
+)
+from . import casts
+from .pointwise import LARGE
+
+_RUN = 1024  # elements of a row, which is 16 additions for each partial sum with AVX-512
+_CHUNK = 16 * _RUN  # elements of a row in one task
+_DEPTH = 16  # rows added in the element type
+_SLAB = 16 * _DEPTH  # rows in one task
+_STRIP = 4  # vectors side by side in one task
+_SHORT = 128  # NumPy adds up to this many float32 values without widening them
+
+
+@kernel
+def sum_rows(x: Array, out: Array) -> None:
+    """out[r, k] = the sum of the k-th chunk of x[r]"""
+    rows, width = x.shape
+    chunks = out.shape[1]
+    for task in parallel(rows * chunks, rows * width):
+        r, k = task // chunks, task % chunks
+        row, end = x.row(r), maths.minimum((k + 1) * _CHUNK, width)
+        total = Variable(0.0, float64)
+        for start in loop(k * _CHUNK, end, _RUN):
+            run = Sum(x.type, copies=4)
+            for c in lanes(start, maths.minimum(start + _RUN, end), unroll=4):
+                run += row[c]
+            total.set(total.get() + run.result().to(float64))
+        out[r, k] = total.get()
+
+
+@kernel
+def sum_columns(x: Array, out: Array) -> None:
+    """out[b, k, c] = the sum of x[b, :, c] over the k-th slab of rows"""
+    batches, rows, width = x.shape
+    slabs, step = out.shape[1], vector_width()
+    strips = (width + _STRIP * step - 1) // (_STRIP * step)
+    for task in parallel(batches * slabs * strips, batches * rows * width):
+        b, k, left = task // (slabs * strips), task // strips % slabs, task % strips * _STRIP * step
+        strip: list[Lanes] = [
+            first_lanes(left + n * step, width - left - n * step) for n in range(_STRIP)
+        ]
+        end = maths.minimum((k + 1) * _SLAB, rows)
+        totals = [Variable(0.0, float64, step) for _ in strip]
+        for start in loop(k * _SLAB, end, _DEPTH):
+            runs = [Variable(0.0, x.type, step) for _ in strip]
+            for r in loop(start, maths.minimum(start + _DEPTH, end)):
+                for run, c in zip(runs, strip):
+                    run.set(run.get() + x[b, r, c])
+            for total, run in zip(totals, runs):
+                total.set(total.get() + run.get().to(float64))
+        for total, c in zip(totals, strip):
+            out[b, k, c] = total.get()
+
+
+def _sum_compiled(out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> bool:
+    """Use a kernel if `x` is dense and the summed axes are neighbours in memory, or all but one."""
+    order = sorted(range(x.ndim), key=lambda axis: -x.strides[axis])
+    if not x.transpose(order).flags.c_contiguous:
+        return False
+    runs: list[int] = [1]  # sizes, alternately of kept and of summed axes
+    for axis in order:
+        if x.shape[axis] != 1:
+            if (axis in axes) != (len(runs) % 2 == 0):
+                runs.append(1)
+            runs[-1] *= x.shape[axis]
+    if not 2 <= len(runs) <= 4 or runs[-1] < 8:
+        return False
+    dense = x.transpose(order).reshape(runs)
+    if len(runs) == 3:
+        partial = np.empty((runs[0], -(-runs[1] // _SLAB), runs[2]))
+        sum_columns(dense, partial)
+        totals = partial.sum(1)
+    else:
+        partial = np.empty((x.size // runs[-1], -(-runs[-1] // _CHUNK)))
+        sum_rows(dense.reshape(-1, runs[-1]), partial)
+        totals = partial.reshape(*runs[:-1], -1).sum(tuple(range(1, len(runs), 2)))
+    target = out.transpose(order)
+    casts.assign(target, totals.reshape(target.shape))
+    return True
+
+
+def sum_into(out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> None:
+    """Sum `x` over `axes` into `out`, which has size 1 along them."""
+    dtype = out.dtype
+    if dtype.kind in "biu":
+        np.add.reduce(casts.cast(x, dtype), axes, dtype, out=out, keepdims=True)
+        return
+    if x.dtype != dtype and x.dtype.itemsize >= dtype.itemsize:
+        x = casts.cast(x, dtype)
+    is_float = x.dtype.kind not in "biu"
+    if x.size >= LARGE and is_float and casts.compiled(x.dtype) and _sum_compiled(out, x, axes):
+        return
+    if dtype.kind in "fc" and dtype.itemsize > 2 and dtype.isbuiltin != 2:
+        if math.prod([x.shape[axis] for axis in axes]) <= _SHORT:
+            np.add.reduce(casts.cast(x, dtype), axes, out=out, keepdims=True)
+            return
+    wide = np.dtype(np.complex128 if casts.is_complex(dtype) else np.float64)
+    x = casts.cast(x, wide) if x.dtype.isbuiltin == 2 else x
+    casts.assign(out, np.asarray(np.add.reduce(x, axes, wide, keepdims=True)))

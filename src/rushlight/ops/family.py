@@ -1,0 +1,311 @@
+"""The pointwise family: from one formula and its slopes, every form and rule of an op."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from enum import Enum
+from typing import Any
+
+import numpy as np
+
+from ..core import dtypes, geometry
+from ..core.derivative import parameter_names
+from ..core.dtypes import BOOL, COMPLEX, FLOAT, INTEGER
+from ..core.op import Op
+from ..core.promotion import common_dtype, floating
+from ..core.schema import number
+from ..core.tensor import Spec, Tensor, spec_of
+from ..jit import maths
+from ..kernels import casts
+from ..kernels import pointwise as kernels
+from . import shortcuts
+from .in_place import in_place
+from .namespace import FUNCTIONS, function, method
+
+ALL_KINDS = (BOOL, INTEGER, FLOAT, COMPLEX)
+REAL_KINDS = (BOOL, INTEGER, FLOAT)
+NUMBER_KINDS = (INTEGER, FLOAT, COMPLEX)
+INEXACT_KINDS = (FLOAT, COMPLEX)
+WHOLE_KINDS = (BOOL, INTEGER)
+
+# Scalar arguments with these names are coefficients: they take no part in promotion.
+_COEFFICIENTS = ("alpha", "beta", "value", "weight", "threshold")
+# These are read as bool.
+_MASKS = ("condition", "mask")
+_BOOL = np.dtype(bool)
+
+
+class Result(Enum):
+    """The result's dtype, given the operands' common one."""
+
+    SAME = 0
+    FLOAT = 1  # integers compute in the default dtype
+    BOOL = 2
+    REAL = 3  # complex operands give their parts' dtype
+
+
+def result_layout(operands: Sequence[Any]) -> tuple[geometry.Shape, geometry.Shape | None]:
+    """The broadcast shape of tensors and numbers, and the strides that follow their layouts."""
+    tensors = [t for t in operands if isinstance(t, Tensor)]
+    shape, contiguous = (), True  # type: tuple[geometry.Shape, bool]
+    for t in tensors:
+        shape = geometry.broadcast(shape, t._rl_shape) if shape else t._rl_shape
+        contiguous = contiguous and t._rl_strides is None
+    if contiguous:
+        return shape, None
+    if len(tensors) == len(operands) and all(t._rl_shape == shape for t in tensors):
+        for format in (geometry.contiguous_format, geometry.channels_last):
+            if all(t.is_contiguous(format) for t in tensors):
+                return shape, geometry.format_strides(shape, format)
+        first = tensors[0].stride()
+        if geometry.is_dense(shape, first) and all(t.stride() == first for t in tensors):
+            return shape, first
+    strides = [geometry.expanded_strides(t._rl_shape, t.stride(), shape) for t in tensors]
+    return shape, geometry.strides_in_order(shape, geometry.memory_order(shape, strides))
+
+
+def _tensor_or_number(value: Any) -> Any:
+    if isinstance(value, np.ndarray):
+        return FUNCTIONS["as_tensor"](value)
+    return value if isinstance(value, Tensor) else number(value)
+
+
+class Family:
+    """The overloads of one pointwise op. See `pointwise`."""
+
+    def __init__(
+        self,
+        schemas: Sequence[str],
+        formula: Callable[..., Any],
+        ufunc: Callable[..., Any] | None,
+        result: Result,
+        kinds: Sequence[int],
+        check: Callable[..., None] | None,
+        compiled: bool,
+    ) -> None:
+        self.formula, self.ufunc, self.result = formula, ufunc, result
+        self.kinds, self.check, self.compiled = kinds, check, compiled
+        self.ops = [Op(f"{schema} -> Tensor") for schema in schemas]
+        self.in_place_ops: list[Op] = []
+        self.name = self.ops[0]._opname
+        if formula.__name__ == "<lambda>":
+            formula.__name__ = self.name
+        arguments = self.ops[0]._schema.arguments
+        #: How many arguments, from the first, the ufunc takes. The rest must be at their defaults.
+        self.arity = sum(argument.type == "Tensor" for argument in arguments)
+        self.defaults = tuple(argument.default_value for argument in arguments[self.arity :])
+        self.masks = [argument.name in _MASKS for argument in arguments]
+
+    def add_rules(self, op: Op, slopes: dict[str, Callable[..., Any]], holomorphic: bool) -> None:
+        arguments = op._schema.arguments
+        promoted = [
+            n
+            for n, argument in enumerate(arguments)
+            if not self.masks[n]
+            and (argument.type[0] == "T" or argument.type[:6] == "Scalar")
+            and not (argument.type[0] == "S" and argument.name in _COEFFICIENTS)
+        ]
+        shaped = [n for n, mask in enumerate(self.masks) if mask or n in promoted]
+
+        @op.meta
+        def _(*args: Any) -> Spec:
+            common = common_dtype([args[n] for n in promoted])
+            if self.check is not None:
+                self.check(common, *args)
+            return self._spec(common, [args[n] for n in shaped if args[n] is not None])
+
+        op.kernel(self._kernel)
+        op.batch_partial(lambda size, batched, *args: _batch(op, promoted, batched, args))
+        own = {a.name: slopes[a.name] for a in arguments if a.name in slopes and a.type[0] == "T"}
+        if own:
+            op.vjp(holomorphic, **own)
+            op.jvp(lambda tangents, out, *args: _jvp(op, own, tangents, out, args))
+        else:
+            op.no_derivative()
+
+    def dtypes_for(self, common: dtypes.dtype) -> tuple[dtypes.dtype, dtypes.dtype]:
+        """The dtype that the formula runs in, and the result's."""
+        if self.result is Result.FLOAT:
+            common = floating(common)
+        if common._category not in self.kinds:
+            raise NotImplementedError(f"\"{self.name}_cpu\" not implemented for '{common._label}'")
+        if self.result is Result.BOOL:
+            return common, dtypes.bool_
+        return common._compute, common.to_real() if self.result is Result.REAL else common
+
+    def _spec(self, common: dtypes.dtype, operands: Sequence[Any]) -> Spec:
+        compute, result = self.dtypes_for(common)
+        shape, strides = result_layout(operands)
+        return Spec(shape, result, strides, extra=(compute,))
+
+    def _kernel(self, out: np.ndarray, *args: Any) -> None:
+        *operands, dtype = args
+        compute = dtype._compute._numpy
+        if dtype is not dtype._compute:  # a comparison sees its operands rounded to their dtype
+            operands = [_rounded(operand, dtype._numpy) for operand in operands]
+        types = [_BOOL if mask else compute for mask in self.masks]
+        direct = self.ufunc is not None and tuple(operands[self.arity :]) == self.defaults
+        worthwhile = out.size >= (kernels.LARGE if direct and out.itemsize > 2 else kernels.MEDIUM)
+        compilable = self.compiled and (compute.kind != "b" or self.result is Result.BOOL)
+        if worthwhile and compilable and kernels.run_compiled(self.formula, out, operands, types):
+            return
+        if not direct:
+            kernels.run_numpy(self.formula, out, operands, types)
+        elif isinstance(self.ufunc, np.ufunc) and out.dtype == compute:
+            self.ufunc(*map(kernels.as_numpy_operand, operands[: self.arity], types), out=out)
+        else:
+            kernels.run_numpy(self.ufunc, out, operands[: self.arity], types)  # type: ignore[arg-type]
+
+    def __call__(self, *args: Any) -> Tensor:
+        """The op, as its public function."""
+        result: Tensor = self.function(*args)
+        return result
+
+    function: Callable[..., Any]
+    in_place: Callable[..., Any]
+    takes_numbers: bool
+
+
+def _rounded(operand: Any, dtype: np.dtype) -> Any:
+    return casts.cast(np.asarray(operand), dtype)
+
+
+def _batch(op: Op, promoted: list[int], batched: Sequence[Any], args: Sequence[Any]) -> Any:
+    rank = max(t.ndim - bool(flag) for t, flag in zip(args, batched) if isinstance(t, Tensor))
+    aligned = list(args)
+    if any(batched[n] and args[n].ndim == 1 for n in promoted):
+        # A batch of 0-dim tensors must promote as weakly as one of them does.
+        samples = [
+            args[n].new_empty(args[n].shape[1:2]) if batched[n] else args[n] for n in promoted
+        ]
+        common = common_dtype(samples)
+        for n in promoted:
+            aligned[n] = args[n].to(common) if isinstance(args[n], Tensor) else args[n]
+    for n, t in enumerate(aligned):
+        if batched[n] and t.ndim <= rank:
+            aligned[n] = t.view(t.shape[:1] + (1,) * (rank + 1 - t.ndim) + t.shape[1:])
+    return op.apply(*aligned)
+
+
+def _jvp(op: Op, slopes: dict[str, Any], tangents: list[Any], out: Tensor, args: Any) -> Any:
+    """A slope multiplies a tangent just as it does a gradient."""
+    names = op._schema.names
+    known = {"out": out, **dict(zip(names, args))}
+    known |= {f"{name}_spec": spec_of(t) for name, t in known.items() if isinstance(t, Tensor)}
+    total = None
+    for name, slope in slopes.items():
+        tangent = tangents[names.index(name)]
+        if tangent is not None:
+            known["grad"] = (
+                tangent.to(out.dtype) if out.is_complex() or not tangent.is_complex() else tangent
+            )
+            term = slope(*[known[parameter] for parameter in parameter_names(slope)])
+            total = term if total is None else total + term
+    return total
+
+
+def _overloaded(ops: Sequence[Op]) -> Callable[..., Any]:
+    """Calls the first overload that has a Tensor wherever, and only where, one was passed."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if "input" in kwargs:
+            kwargs["self"] = kwargs.pop("input")
+        if len(ops) == 1:
+            return ops[0](*args, **kwargs)
+        for op in ops:
+            arguments = op._schema.arguments
+            given = [*args, *[kwargs.get(argument.name) for argument in arguments[len(args) :]]]
+            if all(
+                value is None or isinstance(value, Tensor | np.ndarray) == (argument.type[0] == "T")
+                for argument, value in zip(arguments, given)
+                if argument.name != "alpha"
+            ):
+                break
+        else:
+            op = ops[0]
+        return op(*args, **kwargs)
+
+    return call
+
+
+#: By name.
+FAMILIES: dict[str, Family] = {}
+
+
+def pointwise(
+    schemas: str | Sequence[str],
+    formula: Callable[..., Any],
+    doc: str | None,
+    /,
+    *,
+    ufunc: Callable[..., Any] | None = None,
+    result: Result = Result.SAME,
+    kinds: Sequence[int] = ALL_KINDS,
+    check: Callable[..., None] | None = None,
+    compiled: bool = True,
+    holomorphic: bool = True,
+    numbers: bool = False,
+    mutable: bool = True,
+    aliases: Sequence[str] = (),
+    operator: str = "",
+    **slopes: Callable[..., Any],
+) -> Family:
+    """Define a pointwise op, with its in-place form, functions, methods and operators.
+
+    `schemas` are its overloads without their result. `formula` takes their arguments, and is written
+    with `jit.maths`. Without a `doc` the op is reachable only through `ops.aten`.
+
+    ufunc       one NumPy call that does the same when the optional arguments are at their defaults
+    kinds       the kinds of dtype that it computes in
+    check       `check(common_dtype, *args)` refuses what else is invalid
+    compiled    False if the formula runs only on NumPy arrays
+    numbers     whether the first overload takes Python numbers for tensors, as `add.Tensor` does
+    mutable     whether there is an in-place form
+    operator    such as "add", for `__add__`, `__radd__` and `__iadd__`
+    slopes      a gradient rule for each differentiable argument. See Note [Gradient rules]
+    """
+    listed = [schemas] if isinstance(schemas, str) else schemas
+    family = Family(listed, formula, ufunc, result, kinds, check, compiled)
+    FAMILIES[family.name], family.takes_numbers = family, numbers
+    for argument in family.ops[0]._schema.arguments:
+        if argument.type == "Tensor" and (numbers or argument.name == "other"):
+            argument.convert = _tensor_or_number
+    for op in family.ops:
+        family.add_rules(op, slopes, holomorphic)
+        if mutable and op._schema.arguments[0].type == "Tensor":
+            family.in_place_ops.append(in_place(op, _IN_PLACE_NAMES.get(op.__name__)))
+
+    reached = 1 if numbers else None  # `x + 1` is add.Tensor, as in PyTorch
+    family.function = shortcuts.new_result(family, _overloaded(family.ops[:reached]))
+    forms = [("", family.function, family.ops[0], doc)]
+    if mutable:
+        family.in_place = shortcuts.in_place(family, _overloaded(family.in_place_ops[:reached]))
+        forms.append(("_", family.in_place, family.in_place_ops[0], f"`{family.name}` in place."))
+    for suffix, form, op, text in forms if doc else ():
+        names = [name + suffix for name in (family.name, *aliases)]
+        form.__name__ = form.__qualname__ = names[0]
+        form.__doc__, form.schema = text, op._schema  # type: ignore[attr-defined]
+        method(*names)(form)
+        if not suffix or family.arity == 1:
+            function(*names, out=not suffix)(form)
+    if operator:
+        for name, form in shortcuts.operators(family, operator).items():
+            method(name)(form)
+    return family
+
+
+_IN_PLACE_NAMES = {"pow.Tensor_Tensor": "pow_.Tensor", "pow.Tensor_Scalar": "pow_.Scalar"}
+
+
+def _on_tensors(name: str, *operands: Any) -> Any:
+    if name == "fma":
+        return operands[0] * operands[1] + operands[2]
+    if name in ("maximum", "minimum"):
+        tensors = [t for t in operands if isinstance(t, Tensor)]
+        if len(tensors) == 1:
+            (bound,) = (value for value in operands if value is not tensors[0])
+            return FUNCTIONS["clamp_min" if name == "maximum" else "clamp_max"](tensors[0], bound)
+    return FUNCTIONS[name](*operands)
+
+
+maths.on_tensors = _on_tensors

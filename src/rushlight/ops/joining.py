@@ -1,0 +1,142 @@
+"""Joining tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from ..core import geometry
+from ..core.geometry import wrap_dim
+from ..core.op import Op
+from ..core.promotion import promote_types
+from ..core.tensor import Spec, Tensor
+from ..kernels.pointwise import copy
+from .namespace import function
+
+# A tensor of this shape joins with any other, and adds nothing.
+_NOTHING = (0,)
+
+_cat = Op("cat(Tensor[] tensors, int dim=0) -> Tensor")
+_cat.linear()
+
+
+def _leader(tensors: Sequence[Any]) -> Any:
+    return next((t for t in tensors if t.shape != _NOTHING), tensors[0])
+
+
+@_cat.normalize
+def _(tensors: list[Tensor], dim: int) -> tuple[list[Tensor], int]:
+    if not tensors:
+        raise ValueError("torch.cat(): expected a non-empty list of Tensors")
+    for position, t in enumerate(tensors):
+        if not t._rl_shape:
+            raise RuntimeError(
+                f"zero-dimensional tensor (at position {position}) cannot be concatenated"
+            )
+    leader = _leader(tensors)
+    return tensors, 0 if leader.shape == _NOTHING else wrap_dim(dim, leader.ndim)
+
+
+@_cat.meta
+def _(tensors: list[Tensor], dim: int) -> Spec:
+    first, length = _leader(tensors)._rl_shape, 0
+    for position, t in enumerate(tensors):
+        shape = t._rl_shape
+        if shape == _NOTHING:
+            continue
+        if len(shape) != len(first):
+            raise RuntimeError(
+                f"cat: Tensors must have same number of dimensions: got {len(first)} and {len(shape)}"
+            )
+        for axis, (expected, size) in enumerate(zip(first, shape)):
+            if axis != dim and size != expected:
+                raise RuntimeError(
+                    f"Sizes of tensors must match except in dimension {dim}. Expected size "
+                    f"{expected} but got size {size} for tensor number {position} in the list."
+                )
+        length += shape[dim]
+    shape = (*first[:dim], length, *first[dim + 1 :])
+    formats = {geometry.suggest_format(t._rl_shape, t._rl_strides) for t in tensors}
+    strides = geometry.format_strides(shape, formats.pop()) if len(formats) == 1 else None
+    return Spec(shape, reduce(promote_types, {t._rl_dtype for t in tensors}), strides)
+
+
+@_cat.kernel
+def _(out: np.ndarray, arrays: list[np.ndarray], dim: int) -> None:
+    start, before = 0, (slice(None),) * dim
+    for array in arrays:
+        if array.shape != _NOTHING:
+            copy(out[(*before, slice(start, start + array.shape[dim]))], array)
+            start += array.shape[dim]
+
+
+@_cat.joint_vjp("tensors")
+def _(grad: Tensor, needs: list[bool], tensors_spec: list[Spec], dim: int) -> list[Tensor | None]:
+    grads: list[Tensor | None] = []
+    start = 0
+    for needed, spec in zip(needs, tensors_spec):
+        if spec.shape == _NOTHING:
+            grads.append(grad.new_zeros(0) if needed else None)
+        else:
+            grads.append(grad.narrow(dim, start, spec.shape[dim]) if needed else None)
+            start += spec.shape[dim]
+    return grads
+
+
+@_cat.batch
+def _(tensors: list[Tensor], dim: int) -> Any:
+    dtype = reduce(promote_types, {t._rl_dtype for t in tensors})
+    kept = [t for t in tensors if t.shape[1:] != _NOTHING] or tensors
+    return _cat.apply(kept, dim + 1).to(dtype)
+
+
+@function("cat", "concat", "concatenate", out=True)
+def cat(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
+    """Join tensors along a dimension that they already have."""
+    return _cat(tensors, dim if axis is None else axis)
+
+
+_stack = Op("stack(Tensor[] tensors, int dim=0) -> Tensor")
+_stack.linear()
+_stack.batch(lambda tensors, dim: _stack.apply(tensors, dim + 1))
+
+
+@_stack.normalize
+def _(tensors: list[Tensor], dim: int) -> tuple[list[Tensor], int]:
+    if not tensors:
+        raise RuntimeError("stack expects a non-empty TensorList")
+    return tensors, wrap_dim(dim, tensors[0].ndim + 1)
+
+
+@_stack.meta
+def _(tensors: list[Tensor], dim: int) -> Spec:
+    first = tensors[0]._rl_shape
+    for position, t in enumerate(tensors):
+        if t._rl_shape != first:
+            raise RuntimeError(
+                f"stack expects each tensor to be equal size, but got {list(first)} at entry 0 "
+                f"and {list(t.shape)} at entry {position}"
+            )
+    dtype = reduce(promote_types, {t._rl_dtype for t in tensors})
+    return Spec((*first[:dim], len(tensors), *first[dim:]), dtype)
+
+
+@_stack.kernel
+def _(out: np.ndarray, arrays: list[np.ndarray], dim: int) -> None:
+    rows = np.moveaxis(out, dim, 0)
+    for position, array in enumerate(arrays):
+        copy(rows[position, ...], array)
+
+
+@_stack.joint_vjp("tensors")
+def _(grad: Tensor, needs: list[bool], dim: int) -> list[Tensor | None]:
+    return [grad.select(dim, n) if needed else None for n, needed in enumerate(needs)]
+
+
+@function(out=True)
+def stack(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
+    """Join tensors of one shape along a new dimension."""
+    return _stack(tensors, dim if axis is None else axis)

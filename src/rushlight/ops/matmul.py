@@ -1,0 +1,265 @@
+"""Matrix products."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+
+from ..core import dtypes, geometry
+from ..core.op import Op
+from ..core.promotion import check_fits
+from ..core.tensor import Spec, Tensor
+from ..kernels import casts
+from ..kernels.matmul import matmul as multiply
+from .in_place import in_place
+from .namespace import method, public
+
+
+def _product_spec(name: str, a: Tensor, b: Tensor, ndim: int) -> Spec:
+    left, right, dtype = a._rl_shape, b._rl_shape, a._rl_dtype
+    if len(left) != ndim or len(right) != ndim:
+        kind = "a matrix" if ndim == 2 else "a 3D tensor"
+        raise RuntimeError(
+            f"{name}: each operand must be {kind}, but got shapes {list(left)} and {list(right)}"
+        )
+    if left[-1] != right[-2] or left[:-2] != right[:-2]:
+        shapes = " and ".join("x".join(map(str, shape)) for shape in (left, right))
+        raise RuntimeError(f"{name}: mat1 and mat2 shapes cannot be multiplied ({shapes})")
+    if b._rl_dtype is not dtype:
+        raise RuntimeError(
+            f"{name}: mat1 and mat2 must have the same dtype, but got {dtype._label} and "
+            f"{b._rl_dtype._label}"
+        )
+    if dtype is dtypes.bool_:
+        raise NotImplementedError(f"\"{name}\" not implemented for 'Bool'")
+    return Spec((*left[:-1], right[-1]), dtype, extra=(dtype._compute._numpy,))
+
+
+def _product_kernel(out: np.ndarray, a: np.ndarray, b: np.ndarray, compute: np.dtype) -> None:
+    if (result := multiply(out, a, b, compute)) is not out:
+        casts.assign(out, result)
+
+
+def _left_gradient(grad: Tensor, a: Spec, b: Tensor) -> Tensor:
+    """The gradient of `a` in `a @ b`, laid out as `a` is, so that a leaf can take it uncopied."""
+    if a.strides is not None and a.strides[0] == 1:
+        return _mm.apply(b, grad.t()).t()
+    return _mm.apply(grad, b.t())
+
+
+def _right_gradient(grad: Tensor, a: Tensor, b: Spec) -> Tensor:
+    if b.strides is not None and b.strides[0] == 1:
+        return _mm.apply(grad.t(), a).t()
+    return _mm.apply(a.t(), grad)
+
+
+def _product_rule(op: Op, a: Tensor, b: Tensor, da: Tensor | None, db: Tensor | None) -> Any:
+    left = None if da is None else op.apply(da, b)
+    right = None if db is None else op.apply(a, db)
+    return right if left is None else left if right is None else left + right
+
+
+_mm = Op("mm(Tensor self, Tensor mat2) -> Tensor")
+_mm.meta(lambda a, b: _product_spec("mm", a, b, 2))
+_mm.kernel(_product_kernel)
+_mm.vjp(
+    True,
+    self=lambda grad, self_spec, mat2: _left_gradient(grad, self_spec, mat2),
+    mat2=lambda grad, self, mat2_spec: _right_gradient(grad, self, mat2_spec),
+)
+_mm.jvp(lambda tangents, out, a, b: _product_rule(_mm, a, b, *tangents))
+
+_bmm = Op("bmm(Tensor self, Tensor mat2) -> Tensor")
+_bmm.meta(lambda a, b: _product_spec("bmm", a, b, 3))
+_bmm.kernel(_product_kernel)
+_bmm.vjp(
+    True,
+    self=lambda grad, mat2: _bmm.apply(grad, mat2.mT),
+    mat2=lambda grad, self: _bmm.apply(self.mT, grad),
+)
+_bmm.jvp(lambda tangents, out, a, b: _product_rule(_bmm, a, b, *tangents))
+
+
+def _batch_product(op: Op, batched: list[bool], a: Tensor, b: Tensor) -> Tensor:
+    samples = [
+        t.new_empty(t.shape[1:], device="meta") if flag else t for t, flag in zip((a, b), batched)
+    ]
+    op.meta_rule(*samples)
+    return matmul(a, b)
+
+
+_mm.batch_partial(lambda size, batched, a, b: _batch_product(_mm, batched, a, b))
+_bmm.batch_partial(lambda size, batched, a, b: _batch_product(_bmm, batched, a, b))
+
+
+@public(out=True)
+def mm(input: Tensor, mat2: Tensor) -> Tensor:
+    """The product of two matrices."""
+    return _mm(input, mat2)
+
+
+@public(out=True)
+def bmm(input: Tensor, mat2: Tensor) -> Tensor:
+    """The products of two equal batches of matrices."""
+    return _bmm(input, mat2)
+
+
+def _scaled(t: Tensor, factor: Any) -> Tensor:
+    return t if factor == 1 else t * factor
+
+
+addmm_op = Op(
+    "addmm(Tensor self, Tensor mat1, Tensor mat2, *, Scalar beta=1, Scalar alpha=1) -> Tensor"
+)
+addmm_op.vjp(
+    True,
+    self=lambda grad, beta: _scaled(grad, beta),
+    mat1=lambda grad, mat1_spec, mat2, alpha: _scaled(_left_gradient(grad, mat1_spec, mat2), alpha),
+    mat2=lambda grad, mat1, mat2_spec, alpha: _scaled(
+        _right_gradient(grad, mat1, mat2_spec), alpha
+    ),
+)
+
+
+@addmm_op.meta
+def _(bias: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any) -> Spec:
+    spec = _product_spec("addmm", a, b, 2)
+    if bias._rl_dtype is not spec.dtype:
+        raise RuntimeError(
+            f"addmm: self and mat2 must have the same dtype, but got {bias._rl_dtype._label} and "
+            f"{spec.dtype._label}"
+        )
+    if (
+        bias._rl_shape != spec.shape[1:]
+        and geometry.broadcast(spec.shape, bias._rl_shape) != spec.shape
+    ):
+        raise RuntimeError(f"addmm: shape {list(bias.shape)} does not expand to {list(spec.shape)}")
+    if beta != 1 or alpha != 1:
+        check_fits(beta, spec.dtype._compute)
+        check_fits(alpha, spec.dtype._compute)
+    return spec
+
+
+@addmm_op.kernel
+def _(
+    out: np.ndarray,
+    bias: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    beta: Any,
+    alpha: Any,
+    compute: np.dtype,
+) -> None:
+    if out is bias:
+        bias, a, b = bias.copy(), a.copy(), b.copy()
+    result = multiply(out, a, b, compute)
+    if alpha != 1:
+        result *= casts.from_number(alpha, compute)
+    if beta != 0:  # so that NaN in an ignored bias does not spread
+        bias = casts.cast(bias, compute)
+        result += bias if beta == 1 else bias * casts.from_number(beta, compute)
+    if result is not out:
+        casts.assign(out, result)
+
+
+@addmm_op.jvp
+def _(
+    tangents: list[Any], out: Tensor, bias: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any
+) -> Any:
+    product = _product_rule(_mm, a, b, tangents[1], tangents[2])
+    terms = [_scaled(t, k) for t, k in ((tangents[0], beta), (product, alpha)) if t is not None]
+    return sum(terms[1:], terms[0])
+
+
+@addmm_op.batch_partial
+def _(
+    size: int, batched: list[bool], bias: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any
+) -> Tensor:
+    product = _scaled(_batch_product(_mm, batched[1:], a, b), alpha)
+    while batched[0] and bias.ndim < 3:
+        bias = bias.unsqueeze(1)
+    return product + (bias.new_zeros(bias.shape) if beta == 0 else _scaled(bias, beta))
+
+
+_addmm_ = in_place(addmm_op)
+
+
+@public(out=True)
+def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
+    """`beta * input + alpha * (mat1 @ mat2)`."""
+    return addmm_op(input, mat1, mat2, beta, alpha)
+
+
+@method()
+def addmm_(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
+    """`addmm` in place."""
+    return _addmm_(input, mat1, mat2, beta, alpha)
+
+
+def _check_ranks(name: str, a: Tensor, b: Tensor, ranks: tuple[int, int]) -> None:
+    if (a.ndim, b.ndim) != ranks:
+        raise RuntimeError(
+            f"{name}: {ranks[0]}D and {ranks[1]}D tensors expected, but got {a.ndim}D and "
+            f"{b.ndim}D tensors"
+        )
+
+
+@public(out=True)
+def dot(input: Tensor, tensor: Tensor) -> Tensor:
+    """The inner product of two vectors."""
+    _check_ranks("dot", input, tensor, (1, 1))
+    return matmul(input, tensor)
+
+
+@public(out=True)
+def mv(input: Tensor, vec: Tensor) -> Tensor:
+    """The product of a matrix and a vector."""
+    _check_ranks("mv", input, vec, (2, 1))
+    return matmul(input, vec)
+
+
+@public("outer", "ger", out=True)
+def outer(input: Tensor, vec2: Tensor) -> Tensor:
+    """The outer product of two vectors."""
+    _check_ranks("outer", input, vec2, (1, 1))
+    return input.unsqueeze(1) * vec2
+
+
+@public(out=True)
+def matmul(input: Tensor, other: Tensor) -> Tensor:
+    """The matrix product, broadcast over leading dimensions. A vector counts as a row or column."""
+    if not (isinstance(input, Tensor) and isinstance(other, Tensor)):
+        raise TypeError(
+            f"matmul() takes tensors, not {type(input).__name__}, {type(other).__name__}"
+        )
+    left, right = input._rl_shape, other._rl_shape
+    if len(left) == 2 == len(right):
+        return _mm.apply(input, other)
+    if not (left and right):
+        raise RuntimeError(
+            "both arguments to matmul need to be at least 1D, but they are "
+            f"{len(left)}D and {len(right)}D"
+        )
+    if len(right) == 1:
+        return matmul(input, other.unsqueeze(1)).squeeze(-1)
+    if len(left) == 1:
+        return matmul(input.unsqueeze(0), other).squeeze(-2)
+    if len(right) == 2:
+        rows = input.reshape(math.prod(left[:-1]), left[-1])
+        return _mm.apply(rows, other).view(*left[:-1], right[1])
+    batch = geometry.broadcast(left[:-2], right[:-2])
+    a = input.expand(*batch, *left[-2:]).reshape(math.prod(batch), *left[-2:])
+    b = other.expand(*batch, *right[-2:]).reshape(math.prod(batch), *right[-2:])
+    return _bmm.apply(a, b).view(*batch, left[-2], right[-1])
+
+
+@method()
+def __matmul__(input: Tensor, other: Any) -> Tensor:
+    return matmul(input, other) if isinstance(other, Tensor) else NotImplemented
+
+
+@method()
+def __rmatmul__(input: Tensor, other: Any) -> Tensor:
+    return matmul(other, input) if isinstance(other, Tensor) else NotImplemented

@@ -1,0 +1,99 @@
+"""Publishes functions in the top-level namespace and as methods of `Tensor`.
+
+Type checkers and editors see them through stubs that `make stubs` writes from these tables.
+"""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from ..core.promotion import check_castable
+from ..core.state import local
+from ..core.tensor import Tensor
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FUNCTIONS: dict[str, Callable[..., Any]] = {}
+METHODS: dict[str, Any] = {}
+
+
+def write_out(name: str, out: Any, result: Any) -> Any:
+    """Put a result into the tensor, or each of the tensors, given as `out=`."""
+    if isinstance(result, tuple):
+        if not isinstance(out, tuple | list) or len(out) != len(result):
+            raise TypeError(f"{name}(): argument 'out' must be a tuple of {len(result)} Tensors")
+        written = [write_out(name, target, part) for target, part in zip(out, result)]
+        return getattr(result, "_make", tuple)(written)
+    if not isinstance(out, Tensor):
+        raise TypeError(f"{name}(): argument 'out' must be Tensor, not {type(out).__name__}")
+    if local.state.grad_enabled and (result._rl_requires_grad or out._rl_requires_grad):
+        raise RuntimeError(
+            f"{name}(): functions with out=... arguments don't support automatic differentiation, "
+            "but one of the arguments requires grad."
+        )
+    check_castable(result._rl_dtype, out._rl_dtype)
+    if out._rl_shape != result._rl_shape:
+        out.resize_(result._rl_shape)
+    return out.copy_(result)
+
+
+def with_out(compute: Callable[..., Any], name: str) -> Callable[..., Any]:
+    """`compute` with an `out=` argument."""
+
+    @functools.wraps(compute)
+    def wrapper(*args: Any, out: Any = None, **kwargs: Any) -> Any:
+        result = compute(*args, **kwargs)
+        return result if out is None else write_out(name, out, result)
+
+    wrapper.takes_out = True  # type: ignore[attr-defined]
+    return wrapper
+
+
+def function(*names: str, out: bool = False) -> Callable[[F], F]:
+    """Publish as `rushlight.<name>`, under the function's own name if none is given."""
+
+    def publish(compute: F) -> F:
+        for name in names or (compute.__name__,):
+            FUNCTIONS[name] = with_out(compute, name) if out else compute
+        return compute
+
+    return publish
+
+
+def method(*names: str) -> Callable[[Any], Any]:
+    """Publish a function or a property on `Tensor`."""
+
+    def publish(member: Any) -> Any:
+        for name in names or (getattr(member, "fget", member).__name__,):
+            METHODS[name] = member
+            setattr(Tensor, name, member)
+        return member
+
+    return publish
+
+
+def attribute(getter: F) -> F:
+    """Publish a read-only property of `Tensor`."""
+    method()(property(getter))
+    return getter
+
+
+def public(*names: str, out: bool = False) -> Callable[[F], F]:
+    """Publish as both a function and a method."""
+
+    def publish(compute: F) -> F:
+        method(*names)(compute)
+        return function(*names, out=out)(compute)
+
+    return publish
+
+
+def sizes(given: tuple[Any, ...], keyword: Any = None) -> Any:
+    """The sizes or dims of a call like `view(2, 3)`, `view((2, 3))` or `view(size=(2, 3))`."""
+    if keyword is not None:
+        if given:
+            raise TypeError("sizes were given both by position and by keyword")
+        return keyword
+    return given[0] if len(given) == 1 and isinstance(given[0], tuple | list) else given

@@ -1,0 +1,137 @@
+"""The short cut for pointwise ops on small, plain, contiguous float tensors.
+
+It goes from the method to one NumPy call. The general route costs several times as much as the
+arithmetic on such tensors, so these functions are flat on purpose.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ..core.dtypes import float32, float64
+from ..core.history import record
+from ..core.schema import NUMBERS
+from ..core.state import local
+from ..core.tensor import Tensor, wrap
+from ..kernels.pointwise import LARGE, MEDIUM
+from ..kernels.quiet import quiet
+
+if TYPE_CHECKING:
+    from .family import Family
+
+Form = Callable[..., Any]
+_MISSING: Any = object()
+
+
+def _call_and_limit(family: Family) -> tuple[Form, int] | None:
+    """The NumPy call that gives the family's result for floats, and the size up to which to use it."""
+    if family.result.name == "BOOL" or any(family.masks) or family.arity > 2:
+        return None
+    if family.ufunc is not None:
+        return family.ufunc, LARGE
+    return None if family.defaults else (family.formula, MEDIUM)
+
+
+def new_result(family: Family, general: Form) -> Form:
+    found = _call_and_limit(family)
+    if found is None:
+        return general
+    (call, limit), op, defaults = found, family.ops[0], family.defaults
+    takes_numbers = family.takes_numbers
+
+    def unary(input: Any, *rest: Any, **options: Any) -> Any:
+        state = local.state
+        if state.plain and isinstance(input, Tensor) and input._rl_plain and not (rest or options):
+            x, dtype, shape = input._rl_array, input._rl_dtype, input._rl_shape
+            is_float = dtype is float32 or dtype is float64
+            if is_float and input._rl_strides is None and x is not None and x.size < limit:
+                z = quiet().run(call, x)
+                out = wrap(z if shape else np.asarray(z), shape, dtype)
+                if input._rl_requires_grad and state.grad_enabled:
+                    record(op, (input, *defaults), out)
+                return out
+        return general(input, *rest, **options)
+
+    def binary(input: Any, other: Any = _MISSING, *rest: Any, **options: Any) -> Any:
+        state = local.state
+        if state.plain and isinstance(input, Tensor) and input._rl_plain and not (rest or options):
+            x, dtype, shape = input._rl_array, input._rl_dtype, input._rl_shape
+            is_float = dtype is float32 or dtype is float64
+            if is_float and input._rl_strides is None and x is not None and x.size < limit:
+                y, wanted = None, input._rl_requires_grad
+                if isinstance(other, Tensor):
+                    alike = other._rl_dtype is dtype and other._rl_strides is None
+                    if alike and other._rl_shape == shape and other._rl_plain:
+                        y, wanted = other._rl_array, wanted or other._rl_requires_grad
+                elif takes_numbers and (type(other) is float or type(other) is int):
+                    y = other
+                if y is not None:
+                    z = quiet().run(call, x, y)
+                    out = wrap(z if shape else np.asarray(z), shape, dtype)
+                    if wanted and state.grad_enabled:
+                        record(op, (input, other) + defaults, out)  # noqa: RUF005 (quicker)
+                    return out
+        if other is _MISSING:
+            return general(input, **options)
+        return general(input, other, *rest, **options)
+
+    return unary if family.arity == 1 else binary
+
+
+def in_place(family: Family, general: Form) -> Form:
+    ufunc = family.ufunc
+    if not isinstance(ufunc, np.ufunc) or family.arity != 2 or _call_and_limit(family) is None:
+        return general
+    takes_numbers = family.takes_numbers
+
+    def binary(input: Any, other: Any = _MISSING, *rest: Any, **options: Any) -> Any:
+        state = local.state
+        if state.plain and isinstance(input, Tensor) and input._rl_plain and not (rest or options):
+            x, dtype = input._rl_array, input._rl_dtype
+            is_float = dtype is float32 or dtype is float64
+            if is_float and input._rl_strides is None and x is not None and x.size < LARGE:
+                y, wanted = None, input._rl_requires_grad
+                if isinstance(other, Tensor):
+                    apart = other._rl_storage is None or other._rl_storage is not input._rl_storage
+                    alike = other._rl_dtype is dtype and other._rl_shape == input._rl_shape
+                    if apart and alike and other._rl_plain:
+                        y, wanted = other._rl_array, wanted or other._rl_requires_grad
+                elif takes_numbers and (type(other) is float or type(other) is int):
+                    y = other
+                if y is not None and not (wanted and state.grad_enabled) and x.flags.writeable:
+                    quiet().run(ufunc, x, y, x)
+                    input._rl_counter[0] += 1
+                    return input
+        if other is _MISSING:
+            return general(input, **options)
+        return general(input, other, *rest, **options)
+
+    return binary
+
+
+_OPERANDS = (Tensor, *NUMBERS, np.generic, np.ndarray)
+_COMMUTATIVE = ("add", "mul", "and", "or", "xor")
+
+
+def operators(family: Family, name: str) -> dict[str, Form]:
+    """Python's special methods for the family. They decline operands that they do not know."""
+    function = family.function
+    if family.arity == 1:
+        return {f"__{name}__": function}
+
+    def direct(self: Tensor, other: Any) -> Tensor:
+        return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+
+    def reflected(self: Tensor, other: Any) -> Tensor:
+        return function(other, self) if isinstance(other, _OPERANDS) else NotImplemented
+
+    def augmented(self: Tensor, other: Any) -> Tensor:
+        return family.in_place(self, other) if isinstance(other, _OPERANDS) else NotImplemented
+
+    if family.result.name == "BOOL":
+        return {f"__{name}__": direct}
+    swapped = direct if name in _COMMUTATIVE else reflected
+    return {f"__{name}__": direct, f"__r{name}__": swapped, f"__i{name}__": augmented}

@@ -1,0 +1,143 @@
+"""Sums and means, and the rules that all reductions over dims share."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core import dtypes
+from ..core.geometry import Shape, wrap_dims
+from ..core.op import Op
+from ..core.tensor import Spec, Tensor
+from ..kernels.sums import sum_into
+from .namespace import method, public, sizes
+
+Dims = int | Sequence[int] | None
+
+
+def reduced_dims(x: Tensor, dims: Sequence[int] | None) -> Shape:
+    """The dims to reduce, wrapped and sorted: all of them if none is named."""
+    if not dims:
+        return tuple(range(len(x._rl_shape)))
+    return tuple(sorted(wrap_dims(dims, len(x._rl_shape))))[: len(x._rl_shape)]
+
+
+def reduced_shape(shape: Shape, dims: Shape, keepdim: bool) -> Shape:
+    if keepdim:
+        return tuple([1 if dim in dims else size for dim, size in enumerate(shape)])
+    return tuple([size for dim, size in enumerate(shape) if dim not in dims])
+
+
+def restore_dims(result: Tensor, shape: Shape, dims: Shape) -> Tensor:
+    """A reduction's result, or its gradient, shaped to broadcast against the input."""
+    if result.ndim == len(shape) or not result.ndim:
+        return result
+    return result.reshape(reduced_shape(shape, dims, True))
+
+
+def reduction(schema: str) -> Op:
+    """An op whose arguments begin with a tensor and its dims, with their normalising and batching."""
+    op = Op(schema)
+    op.normalize(lambda x, dims, *rest: (x, reduced_dims(x, dims), *rest))
+
+    @op.batch
+    def _(x: Tensor, dims: Shape, keepdim: bool, *rest: Any) -> Any:
+        if not dims:
+            return op.apply(x.unsqueeze(1), (1,), False, *rest)
+        return op.apply(x, tuple(dim + 1 for dim in dims), keepdim, *rest)
+
+    return op
+
+
+def _sum_dtype(x: Tensor, dtype: dtypes.dtype | None) -> dtypes.dtype:
+    return dtype or (x._rl_dtype if x._rl_dtype._differentiable else dtypes.int64)
+
+
+_sum = reduction(
+    "sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor"
+)
+_sum.linear()
+_sum.vjp(
+    self=lambda grad, self_spec, dim: restore_dims(grad, self_spec.shape, dim).expand(
+        self_spec.shape
+    )
+)
+
+
+@_sum.meta
+def _(x: Tensor, dims: Shape, keepdim: bool, dtype: dtypes.dtype | None) -> Spec:
+    return Spec(reduced_shape(x._rl_shape, dims, keepdim), _sum_dtype(x, dtype))
+
+
+@_sum.kernel
+def _(out: np.ndarray, x: np.ndarray, dims: Shape, keepdim: bool, dtype: Any) -> None:
+    sum_into(out if keepdim else out.reshape(reduced_shape(x.shape, dims, True)), x, dims)
+
+
+_total = Op("sum(Tensor self, *, ScalarType? dtype=None) -> Tensor")
+_total.meta(lambda x, dtype: Spec((), _sum_dtype(x, dtype)))
+_total.kernel(lambda out, x, dtype: sum_into(out.reshape((1,) * x.ndim), x, tuple(range(x.ndim))))
+_total.linear()
+_total.vjp(self=lambda grad, self_spec: grad.expand(self_spec.shape))
+_total.batch(lambda x, dtype: x.unsqueeze(-1).sum(tuple(range(1, x.ndim + 1)), dtype=dtype))
+
+
+def numpy_names(name: str, dim: Any, keepdim: bool, aliases: dict[str, Any]) -> tuple[Any, bool]:
+    """`dim` and `keepdim`, which may also be given as NumPy's `axis` and `keepdims`."""
+    dim, keepdim = aliases.pop("axis", dim), aliases.pop("keepdims", keepdim)
+    if aliases:
+        raise TypeError(f"{name}() got an unexpected keyword argument '{next(iter(aliases))}'")
+    return dim, keepdim
+
+
+@public("sum", out=True)
+def add_up(
+    input: Tensor,
+    dim: Dims = None,
+    keepdim: bool = False,
+    *,
+    dtype: dtypes.dtype | None = None,
+    **aliases: Any,
+) -> Tensor:
+    """The sum over `dim`, or of everything. Integers and bools sum as int64."""
+    dim, keepdim = numpy_names("sum", dim, keepdim, aliases)
+    return _total(input, dtype) if dim is None and not keepdim else _sum(input, dim, keepdim, dtype)
+
+
+@public(out=True)
+def mean(
+    input: Tensor,
+    dim: Dims = None,
+    keepdim: bool = False,
+    *,
+    dtype: dtypes.dtype | None = None,
+    **aliases: Any,
+) -> Tensor:
+    """The mean over `dim`, or of everything."""
+    dim, keepdim = numpy_names("mean", dim, keepdim, aliases)
+    input, dims, keepdim, dtype = _sum._schema.bind((input, dim, keepdim, dtype), {})
+    dtype, dims = dtype or input._rl_dtype, reduced_dims(input, dims)
+    if not dtype._differentiable:
+        raise RuntimeError(
+            "mean(): could not infer output dtype. Input dtype must be either a floating point or "
+            f"complex dtype. Got: {dtype._label}"
+        )
+    total: Tensor = _sum.apply(input, dims, keepdim, dtype._compute)
+    return (total / math.prod([input._rl_shape[dim] for dim in dims])).to(dtype)
+
+
+@method()
+def sum_to_size(input: Tensor, *shape: Any, size: Sequence[int] | None = None) -> Tensor:
+    """Undo a broadcast from `size` by summing."""
+    target, own = tuple(sizes(shape, size)), input._rl_shape
+    extra = len(own) - len(target)
+    if extra < 0 or any(a != b and a != 1 for a, b in zip(target, own[extra:])):
+        raise RuntimeError(f"size {list(target)} is not expandable to size {list(own)}.")
+    if target == own:
+        return input
+    stretched = [dim for dim in range(extra, len(own)) if target[dim - extra] != own[dim]]
+    total: Tensor = _sum.apply(input, (*range(extra), *stretched), bool(stretched), None)
+    return total.view(target) if stretched and extra else total

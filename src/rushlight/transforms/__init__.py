@@ -1,0 +1,1 @@
+"""Function transforms, fake tensors and tracing."""
