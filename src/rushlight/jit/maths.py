@@ -6,13 +6,14 @@ code; NumPy arrays and Python numbers, where it computes; and tensors, where it 
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from . import vector_maths
+from . import vector_maths, vector_powers
 from .values import Value, intrinsic, select, unify
 
 _NUMERIC = (np.ndarray, np.generic, int, float, complex)
@@ -58,4 +59,36 @@ log = function("log", np.log, vector_maths.log)
 tanh = function("tanh", np.tanh, vector_maths.tanh)
 sin = function("sin", np.sin)
 cos = function("cos", np.cos)
-pow = function("pow", np.power)
+isnan = function("isnan", np.isnan, lambda x: x != x)
+isinf = function("isinf", np.isinf, lambda x: abs(x) == math.inf)
+isfinite = function("isfinite", np.isfinite, lambda x: abs(x) < math.inf)
+#: In these two, a negative or overlong shift moves every bit out.
+left_shift = function("bitwise_left_shift", np.left_shift, vector_maths.left_shift)
+right_shift = function("bitwise_right_shift", np.right_shift, vector_maths.right_shift)
+
+
+def _sign_of_array(x: Any) -> Any:
+    x = np.asarray(x)
+    if x.dtype.kind == "b":
+        return x
+    return np.where(x == x, np.sign(x), 0) if x.dtype.kind == "f" else np.sign(x)
+
+
+#: Zero for NaN.
+sign = function("sgn", _sign_of_array, lambda x: (x > 0).to(x.type) - (x < 0).to(x.type))
+
+
+def _power_of_arrays(base: Any, exponent: Any) -> Any:
+    kind = np.result_type(base, exponent).kind
+    if kind == "i":  # NumPy refuses negative exponents
+        negative = np.less(exponent, 0)
+        whole = np.power(base, np.where(negative, exponent & 1, exponent))
+        return np.where(negative & (np.abs(base) != 1), 0, whole)
+    if kind in "fc" and not isinstance(exponent, np.ndarray) and isinstance(base, np.ndarray):
+        quick = vector_powers.QUICK_POWERS.get(exponent)
+        if quick is not None:
+            return quick(base, np.sqrt)
+    return np.power(base, exponent)
+
+
+pow = function("pow", _power_of_arrays, vector_powers.pow)

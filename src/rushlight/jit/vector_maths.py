@@ -47,6 +47,17 @@ def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     return result
 
 
+def left_shift(value: Operand, distance: Operand) -> Value:
+    x, n = unify(value, distance)
+    return select((n >= 0) & (n < x.type.bits), x << n, 0)
+
+
+def right_shift(value: Operand, distance: Operand) -> Value:
+    x, n = unify(value, distance)
+    emptied = x >> (x.type.bits - 1) if x.type.kind == "i" else 0
+    return select((n >= 0) & (n < x.type.bits), x >> n, emptied)
+
+
 # ln 2 in two parts. The first has few enough bits for its products with exponents to be exact.
 _LN2_HIGH = 355 / 512
 _LN2_LOW = math.log(2) - _LN2_HIGH

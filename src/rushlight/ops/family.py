@@ -42,6 +42,7 @@ class Result(Enum):
     FLOAT = 1  # integers compute in the default dtype
     BOOL = 2
     REAL = 3  # complex operands give their parts' dtype
+    COMPLEX = 4  # real operands give the complex dtype with such parts
 
 
 def result_layout(operands: Sequence[Any]) -> tuple[geometry.Shape, geometry.Shape | None]:
@@ -131,6 +132,8 @@ class Family:
             raise NotImplementedError(f"\"{self.name}_cpu\" not implemented for '{common._label}'")
         if self.result is Result.BOOL:
             return common, dtypes.bool_
+        if self.result is Result.COMPLEX:
+            return common._compute, common.to_complex()
         return common._compute, common.to_real() if self.result is Result.REAL else common
 
     def _spec(self, common: dtypes.dtype, operands: Sequence[Any]) -> Spec:

@@ -28,7 +28,7 @@ _MISSING: Any = object()
 
 def _call_and_limit(family: Family) -> tuple[Form, int] | None:
     """The NumPy call that gives the family's result for floats, and the size up to which to use it."""
-    if family.result.name == "BOOL" or any(family.masks) or family.arity > 2:
+    if family.result.name in ("BOOL", "COMPLEX") or any(family.masks) or family.arity > 2:
         return None
     if family.ufunc is not None:
         return family.ufunc, LARGE

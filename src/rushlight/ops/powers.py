@@ -1,0 +1,65 @@
+"""Raising to a power."""
+
+from __future__ import annotations
+
+import cmath
+import math
+from typing import Any
+
+from ..core.dtypes import dtype
+from ..core.promotion import check_fits
+from ..core.tensor import Tensor
+from ..jit import maths
+from .comparison import where
+from .family import pointwise
+from .signs import flat
+
+
+def _check_exponent(common: dtype, base: Any, exponent: Any) -> None:
+    if isinstance(exponent, Tensor):
+        return
+    if not common._differentiable and exponent < 0:
+        raise RuntimeError(
+            f"Integers to negative integer powers are not allowed: got {common} ** {exponent}"
+        )
+    check_fits(exponent, common._compute)
+
+
+def _base_gradient(grad: Tensor, self: Tensor, exponent: Any) -> Any:
+    if isinstance(exponent, Tensor):
+        exponent = exponent.to(grad.dtype)  # so that subtracting 1 cannot wrap round
+        return where(exponent == 0, 0, grad * (exponent * self.pow(exponent - 1)))
+    if exponent == 0:
+        return flat(grad)
+    return grad * (exponent * (self if exponent == 2 else self.pow(exponent - 1)))
+
+
+def _exponent_gradient(grad: Tensor, self: Any, exponent: Tensor, out: Tensor) -> Any:
+    """Zero for a base of 0 and an exponent that is not negative, where the formula gives NaN."""
+    if isinstance(self, Tensor):
+        slope = out * self.to(out.dtype).log()
+    elif self == 0:
+        slope = out * -math.inf
+    elif out.is_complex():
+        return grad * (out * cmath.log(self))
+    else:
+        return grad * (out * (math.log(self) if self > 0 else math.nan))
+    level = exponent.real >= 0
+    if exponent.is_complex():
+        level = level & (exponent.imag == 0)
+    return grad * where(level & (self == 0), 0, slope)
+
+
+power = pointwise(
+    [
+        "pow.Tensor_Tensor(Tensor self, Tensor exponent)",
+        "pow.Tensor_Scalar(Tensor self, Scalar exponent)",
+        "pow.Scalar(Scalar self, Tensor exponent)",
+    ],
+    maths.pow,
+    "`input ** exponent`. Either may be a number.",
+    check=_check_exponent,
+    operator="pow",
+    self=_base_gradient,
+    exponent=_exponent_gradient,
+)
