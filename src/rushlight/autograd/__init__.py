@@ -1,5 +1,14 @@
 """Automatic differentiation."""
 
 from ..core.backward import backward, grad
+from . import forward_ad, function, grad_mode, graph
+from .function import Function
+from .grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
+from .gradcheck import gradcheck, gradgradcheck
+from .variable import Variable
 
-__all__ = ["backward", "grad"]
+__all__ = [
+    "Function", "Variable", "backward", "enable_grad", "forward_ad", "function",
+    "grad", "grad_mode", "gradcheck", "gradgradcheck", "graph", "inference_mode", "no_grad",
+    "set_grad_enabled",
+]  # fmt: skip

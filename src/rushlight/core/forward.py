@@ -107,7 +107,7 @@ class DualLevel:
             raise NotImplementedError(f"forward-mode differentiation of {op} is not implemented")
         with self:
             pushed = op.jvp_rule(tangents, out, *args)
-            return list(map(_conform, [pushed] if isinstance(out, Tensor) else pushed, results))
+            return list(map(conform_tangent, [pushed] if isinstance(out, Tensor) else pushed, results))
 
     def propagate(self, op: Op, args: Sequence[Any], out: Any) -> None:
         """Give the new results of an op their tangents."""
@@ -140,7 +140,7 @@ class DualLevel:
             replay(steps, root.tangent).copy_(tangent)
 
 
-def _conform(tangent: Tensor | None, t: Tensor | None) -> Tensor | None:
+def conform_tangent(tangent: Tensor | None, t: Tensor | None) -> Tensor | None:
     if tangent is None or t is None or not t._rl_dtype._differentiable:
         return None
     if tangent._rl_dtype is not t._rl_dtype:

@@ -1,0 +1,5 @@
+"""The backward graph."""
+
+from ..core.graph import Node
+
+__all__ = ["Node"]
