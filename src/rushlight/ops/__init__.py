@@ -3,6 +3,7 @@
 from ..core.op import TABLE
 from . import (  # noqa: F401 (each registers its ops)
     activations,
+    advanced_indexing,
     arithmetic,
     comparison,
     complex_numbers,
@@ -19,6 +20,8 @@ from . import (  # noqa: F401 (each registers its ops)
     properties,
     signs,
     slices,
+    strided,
+    subscripts,
     sums,
     views,
 )
