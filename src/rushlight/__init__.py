@@ -32,6 +32,16 @@ from .core.promotion import promote_types as promote_types
 from .core.storage import UntypedStorage as UntypedStorage
 from .core.symbolic import SymInt as SymInt
 from .core.tensor import Tensor as Tensor
+from .ops.legacy import BFloat16Tensor as BFloat16Tensor
+from .ops.legacy import BoolTensor as BoolTensor
+from .ops.legacy import ByteTensor as ByteTensor
+from .ops.legacy import CharTensor as CharTensor
+from .ops.legacy import DoubleTensor as DoubleTensor
+from .ops.legacy import FloatTensor as FloatTensor
+from .ops.legacy import HalfTensor as HalfTensor
+from .ops.legacy import IntTensor as IntTensor
+from .ops.legacy import LongTensor as LongTensor
+from .ops.legacy import ShortTensor as ShortTensor
 from .ops.namespace import FUNCTIONS as _FUNCTIONS
 from .runtime import get_default_device as get_default_device
 from .runtime import get_num_threads as get_num_threads
