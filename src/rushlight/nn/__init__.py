@@ -1,0 +1,7 @@
+"""Layers, and the `Module` that models are built from."""
+
+from . import functional as functional
+from . import init as init
+from .modules import *  # noqa: F403
+from .parameter import Buffer as Buffer
+from .parameter import Parameter as Parameter

@@ -1,0 +1,1 @@
+"""The functions that layers are made of. They hold no state."""

@@ -1,0 +1,3 @@
+"""Layers and containers."""
+
+from .module import *  # noqa: F403
