@@ -58,3 +58,11 @@ def cast(values: np.ndarray, dtype: np.dtype) -> np.ndarray:
 def from_number(number: complex, dtype: np.dtype) -> np.ndarray:
     """A Python number as a 0-dim array. An integer out of range wraps round."""
     return cast(np.array(number), dtype)
+
+
+def widened(values: np.ndarray) -> np.ndarray:
+    """`values` in the dtype that arithmetic on them runs in, which differs for narrow floats."""
+    dtype = values.dtype
+    if dtype.char == "e":
+        return values.astype(np.float32)
+    return values.astype(_bridge(dtype)) if dtype.isbuiltin == 2 else values
