@@ -20,6 +20,8 @@ from .core.dtypes import finfo as finfo
 from .core.dtypes import get_default_dtype as get_default_dtype
 from .core.dtypes import iinfo as iinfo
 from .core.dtypes import set_default_dtype as set_default_dtype
+from .core.generator import Generator as Generator
+from .core.generator import default_generator as default_generator
 from .core.geometry import Size as Size
 from .core.grad_mode import enable_grad as enable_grad
 from .core.grad_mode import inference_mode as inference_mode
@@ -43,6 +45,11 @@ from .ops.legacy import IntTensor as IntTensor
 from .ops.legacy import LongTensor as LongTensor
 from .ops.legacy import ShortTensor as ShortTensor
 from .ops.namespace import FUNCTIONS as _FUNCTIONS
+from .random import get_rng_state as get_rng_state
+from .random import initial_seed as initial_seed
+from .random import manual_seed as manual_seed
+from .random import seed as seed
+from .random import set_rng_state as set_rng_state
 from .runtime import get_default_device as get_default_device
 from .runtime import get_num_threads as get_num_threads
 from .runtime import set_default_device as set_default_device

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from . import devices, dtypes
+from .generator import Generator
 from .symbolic import SymInt
 from .tensor import Tensor
 
@@ -89,7 +90,7 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "Layout": _layout,
     "Device": devices.resolve,
     "MemoryFormat": _instance_of(devices.memory_format),
-    "Generator": lambda generator: generator,
+    "Generator": _instance_of(Generator),
 }
 
 

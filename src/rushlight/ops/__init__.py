@@ -31,9 +31,13 @@ from . import (  # noqa: F401 (each registers its ops)
     signs,
     slices,
     softmax,
+    sorting,
     strided,
     subscripts,
     sums,
+    totals,
+    variance,
+    vector_norms,
     views,
 )
 

@@ -1,0 +1,134 @@
+"""The Mersenne Twister (MT19937), as the stream of 32-bit words behind every random op."""
+
+from __future__ import annotations
+
+import ctypes
+import os
+import threading
+from typing import Any
+
+import numpy as np
+
+from .. import settings
+from ..jit import maths
+from ..jit.language import Array, Lanes, Variable, int64, kernel, lanes, repeat_while, when
+
+WORDS = 624  # in the state
+_LAG = 397
+#: Draws of fewer words are not worth loading the compiler for.
+_COMPILED_FROM = 16_384
+
+#: Held for the whole of a draw, so that it takes one unbroken run of its stream. All streams share
+#: it, which lets a fork wait until none is half way through a draw.
+LOCK = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release
+    )
+
+
+def _twist(state: Array) -> None:
+    """Replace every word of the state with its successor."""
+
+    def renew(here: Any, following: Any, lagged: Any) -> None:
+        joined = (state[here] & 0x80000000) | (state[following] & 0x7FFFFFFF)
+        state[here] = state[lagged] ^ (joined >> 1) ^ ((joined & 1) * 0x9908B0DF)
+
+    # A word depends on a new one only from 227 places back, which is further than any vector.
+    for i in lanes(WORDS - _LAG):
+        renew(i, i.shifted(1), i.shifted(_LAG))
+    for i in lanes(WORDS - _LAG, WORDS - 1):
+        renew(i, i.shifted(1), i.shifted(_LAG - WORDS))
+    renew(WORDS - 1, 0, _LAG - 1)
+
+
+@kernel
+def generate(state: Array, out: Array) -> None:
+    """Fill `out` with the next words. `state` holds the twister's words, and then its position."""
+    done = Variable(0, int64)
+    with repeat_while(lambda: done.get() < out.shape[0]):
+        with when(state[WORDS] >= WORDS):
+            _twist(state)
+            state[WORDS] = 0
+        position, start = state[WORDS].to(int64), done.get()
+        count = maths.minimum(WORDS - position, out.shape[0] - start)
+        i: Lanes
+        for i in lanes(count):
+            word = state[i.shifted(position)]
+            word = word ^ (word >> 11)
+            word = word ^ ((word << 7) & 0x9D2C5680)
+            word = word ^ ((word << 15) & 0xEFC60000)
+            out[i.shifted(start)] = word ^ (word >> 18)
+        state[WORDS] = position + count
+        done.set(start + count)
+
+
+def seeded_key(seed: int) -> list[int]:
+    """The state that a seed starts from. Only its low 32 bits count."""
+    word = seed & 0xFFFFFFFF
+    key = [word]
+    for index in range(1, WORDS):
+        word = (1812433253 * (word ^ (word >> 30)) + index) & 0xFFFFFFFF
+        key.append(word)
+    return key
+
+
+class Stream:
+    """A place in the sequence of words that a seed gives. Use it only while holding `LOCK`."""
+
+    def __init__(self, seed: int) -> None:
+        self._bits: Any = None  # NumPy's twister, whose import waits for the first draw
+        self._state: np.ndarray | None = None  # a view of its memory, for the kernel
+        self.restart(seed)
+
+    def restart(self, seed: int) -> None:
+        self.seed, self._started = seed, False
+        #: Normal numbers come in pairs. This is the second of the last pair, if it is unused.
+        self.spare_normal: float | None = None
+
+    def tell(self) -> tuple[Any, int]:
+        """The twister's words, and how many of them have been used."""
+        if not self._started:
+            return seeded_key(self.seed), WORDS
+        state = self._bits.state["state"]
+        return state["key"], state["pos"]
+
+    def seek(self, key: list[int], position: int) -> None:
+        """Go to a place that `tell` gave."""
+        first = self._bits is None
+        if first:
+            self._bits = np.random.MT19937(0)
+        self._bits.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": position}}
+        self._started = True
+        if first and settings.JIT:
+            memory = (ctypes.c_uint32 * (WORDS + 1)).from_address(self._bits.ctypes.state_address)
+            view = np.frombuffer(memory, np.uint32)
+            # NumPy publishes the address but not the layout, so it is checked.
+            self._state = view if view.tolist() == [*key, position] else None
+
+    def words(self, count: int) -> np.ndarray:
+        """The next words, as uint32."""
+        if not self._started:
+            self.seek(*self.tell())
+        if count < _COMPILED_FROM or self._state is None:
+            raw: np.ndarray = self._bits.random_raw(count)
+            return raw.astype(np.uint32)
+        out = np.empty(count, np.uint32)
+        generate(self._state, out)
+        return out
+
+    def long_words(self, count: int) -> np.ndarray:
+        """The next pairs of words as uint64, with the first of a pair in the high half."""
+        words = self.words(2 * count)
+        joined = words[::2].astype(np.uint64)
+        joined <<= 32
+        joined |= words[1::2]
+        return joined
+
+    def fractions(self, count: int, double: bool) -> np.ndarray:
+        """Uniform numbers in [0, 1): float32 from 24 bits each, or float64 from 53."""
+        if double:
+            return (self.long_words(count) & (2**53 - 1)).view(np.int64) * 2.0**-53
+        values = (self.words(count) & (2**24 - 1)).view(np.int32).astype(np.float32)
+        values *= 2.0**-24
+        return values
