@@ -83,14 +83,20 @@ def _stacked(spec: Spec, count: int, step: int) -> Spec:
     return Spec((count, *spec.shape), spec.dtype, (step, *spec.stride()), spec.offset)
 
 
+def check_addressable(name: str, spec: Spec) -> None:
+    """Refuse strides or an offset too large for an address, even where no element uses them."""
+    steps = (*spec.stride(), spec.offset)
+    if any(type(step) is int and step * spec.dtype.itemsize >= 2**63 for step in steps):
+        raise RuntimeError(
+            f"{name}: Storage size calculation overflowed with sizes={list(spec.shape)}, "
+            f"strides={list(spec.stride())} and storage offset {spec.offset}"
+        )
+
+
 def checked_window(name: str, x: Tensor, size: Shape, stride: Shape, offset: int | None) -> Spec:
     """The geometry of a view of the storage of `x`, if it lies inside."""
     window = _window(spec_of(x), size, stride, offset)
-    if any(type(n) is int and n >= 2**63 for n in (*stride, window.offset)):
-        raise RuntimeError(
-            f"{name}: Storage size calculation overflowed with strides={list(stride)} and storage "
-            f"offset {window.offset}"
-        )
+    check_addressable(name, window)
     check_in_storage(name, window, x.untyped_storage())
     return window
 
@@ -122,7 +128,8 @@ def _(x: Tensor, size: Shape, stride: Shape, offset: int | None) -> Tensor:
         raise RuntimeError(
             f"vmap: as_strided with sizes {list(size)}, strides {list(stride)} and offset "
             f"{window.offset} can access memory outside of its member of the batch, which has "
-            f"sizes {list(member.shape)}, strides {list(member.stride())} and offset {member.offset}"
+            f"sizes {list(member.shape)}, strides {list(member.stride())} and "
+            f"offset {member.offset}"
         )
     return as_strided_op.apply(x, (x.shape[0], *size), (x.stride(0), *stride), offset)
 
@@ -218,7 +225,8 @@ def as_strided_scatter(
     if geometry.repeats_elements(args[2], args[3]):
         raise RuntimeError(
             "as_strided_scatter: unsupported operation: more than one element of the written-to "
-            f"tensor (sizes {list(size)}, strides {list(stride)}) refers to a single memory location"
+            f"tensor (sizes {list(size)}, strides {list(stride)}) refers to a single "
+            "memory location"
         )
     return _scatter.apply(*args)
 

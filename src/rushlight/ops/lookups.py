@@ -1,0 +1,251 @@
+"""Reading and writing whole slices of a dimension, chosen by a vector of positions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core import dtypes
+from ..core.geometry import Shape, wrap_dim
+from ..core.op import Op
+from ..core.state import local
+from ..core.tensor import Spec, Tensor
+from ..kernels import indexing as kernels
+from ..kernels.pointwise import copy
+from .advanced_indexing import POSITION_DTYPES
+from .gathering import check_position_dtype, gather_op, members_1d, scatter_add_op
+from .in_place import in_place
+from .namespace import method, public
+
+
+def _checked(name: str, x: Tensor, dim: int, index: Tensor) -> tuple[int, Tensor]:
+    """The dim from the front, and the index as a vector."""
+    if index.ndim > 1:
+        raise IndexError(f"{name}(): Index is supposed to be a vector, not {list(index.shape)}")
+    check_position_dtype(name, index)
+    return wrap_dim(dim, x.ndim), index if index._rl_shape else index.view(1)
+
+
+def _selected(x: Tensor, dim: int, index: Tensor) -> Shape:
+    shape = x._rl_shape
+    return shape and (*shape[:dim], index._rl_shape[0], *shape[dim + 1 :])
+
+
+def _stretched(index: Tensor, dim: int, shape: Shape) -> Tensor:
+    """A batch of vectors as an index for `gather`, on a batch of this shape."""
+    sizes = [index.shape[0]] + [1] * (len(shape) - 1)
+    sizes[dim] = index.shape[1]
+    return index.view(sizes).expand(*shape[:dim], -1, *shape[dim + 1 :])
+
+
+_index_select = Op("index_select(Tensor self, int dim, Tensor index) -> Tensor")
+_index_select.meta(lambda x, dim, index: Spec(_selected(x, dim, index), x._rl_dtype))
+_index_select.linear()
+
+
+def _index_select_gradient(grad: Tensor, self_spec: Spec, dim: int, index: Tensor) -> Tensor:
+    # In place, since the zeros may be a whole embedding table. Under a transform they might not be
+    # batched where the index is.
+    add = _index_add_ if local.state.plain else _index_add
+    return add.apply(grad.new_zeros(self_spec.shape), dim, index, grad, 1)
+
+
+_index_select.vjp(self=_index_select_gradient)
+
+
+@_index_select.normalize
+def _(x: Tensor, dim: int, index: Tensor) -> tuple[Any, ...]:
+    dim, index = _checked("index_select", x, dim, index)
+    if not x._rl_shape and index._rl_shape != (1,):
+        raise RuntimeError(
+            f"index_select(): Index to scalar can have only 1 value, got {index.numel()} value(s)"
+        )
+    return x, dim, index
+
+
+@_index_select.kernel
+def _(out: np.ndarray, x: np.ndarray, dim: int, index: np.ndarray) -> None:
+    out, x = np.atleast_1d(out, x)
+    kernels.check_positions("index_select", index, dim, x.shape[dim])
+    kernels.take(out, x, [*[kernels.ALL] * dim, index])
+
+
+@_index_select.batch_partial
+def _(size: int, batched: Sequence[Any], x: Tensor, dim: int, index: Tensor) -> Tensor:
+    if not batched[0] and x.ndim:
+        picked = _index_select.apply(x, dim, index.reshape(-1))
+        return picked.unflatten(dim, index.shape).movedim(dim, 0)
+    x = x if batched[0] else x.expand(size)
+    rows = members_1d(x)
+    if batched[2]:
+        out = gather_op.apply(rows, dim + 1, _stretched(index, dim + 1, rows.shape), False)
+    else:
+        out = _index_select.apply(rows, dim + 1, index)
+    return out if rows is x else out.squeeze(1)
+
+
+@public(out=True)
+def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
+    """The slices along `dim` at the given positions."""
+    return _index_select(input, dim, index)
+
+
+def _check_source(
+    name: str, x: Tensor, dim: int, index: Tensor, source: Tensor, miscount: type[Exception]
+) -> None:
+    if source._rl_dtype is not x._rl_dtype:
+        raise RuntimeError(
+            f"{name}(): self ({x.dtype._label}) and source ({source.dtype._label}) must have the "
+            "same scalar type"
+        )
+    shape = source._rl_shape or (1,)
+    if dim < len(shape) and shape[dim] != index._rl_shape[0]:
+        raise miscount(
+            f"{name}(): Number of indices ({index.numel()}) should be equal to source.size(dim) "
+            f"({shape[dim]}), for dim: {dim}"
+        )
+    if shape != (_selected(x, dim, index) or (1,)):
+        raise RuntimeError(
+            f"{name}(): source tensor shape must match self tensor shape, excluding the specified "
+            f"dimension. Got self.shape = {list(x.shape)} source.shape = {list(source.shape)}"
+        )
+
+
+_index_add = Op(
+    "index_add(Tensor self, int dim, Tensor index, Tensor source, *, Scalar alpha=1) -> Tensor"
+)
+_index_add.meta(lambda x, *rest: Spec(x._rl_shape, x._rl_dtype))
+_index_add.linear()
+_index_add.vjp(
+    self=lambda grad: grad, source=lambda grad, dim, index: _index_select.apply(grad, dim, index)
+)
+
+
+@_index_add.normalize
+def _(x: Tensor, dim: int, index: Tensor, source: Tensor, alpha: Any) -> tuple[Any, ...]:
+    """`alpha` is folded into the source, so the other rules see only 1."""
+    dim, index = _checked("index_add", x, dim, index)
+    _check_source("index_add", x, dim, index, source, RuntimeError)
+    if source._rl_shape != (shape := _selected(x, dim, index)):
+        source = source.view(shape)
+    return x, dim, index, source if alpha == 1 else source * source.new_full((), alpha), 1
+
+
+@_index_add.kernel
+def _(out: np.ndarray, x: np.ndarray, dim: int, index: np.ndarray, source: Any, _: int) -> None:
+    kernels.check_positions("index_add", index, dim, x.shape[dim] if x.ndim else 1)
+    if out is not x:
+        copy(out, x)
+    kernels.put(np.atleast_1d(out), [*[kernels.ALL] * dim, index], source, accumulate=True)
+
+
+@_index_add.batch
+def _(x: Tensor, dim: int, index: Tensor, source: Tensor, _: int) -> Tensor:
+    source = members_1d(source)
+    index = _stretched(index, dim + 1, source.shape)
+    out = scatter_add_op.apply(members_1d(x), dim + 1, index, source)
+    return out.squeeze(1) if x.ndim == 1 else out
+
+
+_index_add_: Op = in_place(_index_add)
+
+
+@public(out=True)
+def index_add(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Tensor:
+    """A copy of `input` with the slices of `alpha * source` added at the given positions."""
+    return _index_add(input, dim, index, source, alpha)
+
+
+@method()
+def index_add_(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Tensor:
+    """`index_add` in place."""
+    return _index_add_(input, dim, index, source, alpha)
+
+
+def _copy(scatter: Callable[..., Tensor], *args: Any) -> Tensor:
+    x, dim, index, source, _ = _index_add._schema.bind(args, {})
+    dim, index = _checked("index_copy", x, dim, index)
+    _check_source("index_copy", x, dim, index, source, IndexError)
+    shape = source._rl_shape or (1,)
+    return scatter(dim, _stretched(index[None], dim + 1, (1, *shape))[0], source)
+
+
+@public(out=True)
+def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
+    """A copy of `input` with the slices of `source` written at the given positions."""
+    return _copy(input.scatter, input, dim, index, source)
+
+
+@method()
+def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
+    """`index_copy` in place."""
+    return _copy(input.scatter_, input, dim, index, source)
+
+
+def _fill_arguments(x: Tensor, dim: int, index: Tensor, value: Any) -> tuple[Any, ...]:
+    """The arguments of the `index_put` that does the work of `index_fill`."""
+    if index.ndim > 1:
+        raise RuntimeError(f"index_fill: Index has to be a vector/scalar, not {list(index.shape)}")
+    if index._rl_dtype not in POSITION_DTYPES:
+        raise IndexError(f"index_fill: Expected dtype int64 for index, not {index.dtype}")
+    if not isinstance(value, Tensor):
+        value = x.new_full((), value)
+    elif value.ndim:
+        raise RuntimeError(
+            "index_fill only supports a 0-dimensional value tensor, but got tensor with "
+            f"{value.ndim} dimension(s)."
+        )
+    if value._rl_dtype._category == dtypes.COMPLEX and not x._rl_dtype.is_complex:
+        raise RuntimeError(
+            "index_fill: Converting complex Scalar to non-complex type is not supported"
+        )
+    return x if x.ndim else x.view(1), [*[None] * wrap_dim(dim, x.ndim), index], value.to(x.dtype)
+
+
+@public()
+def index_fill(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
+    """A copy of `input` with `value` throughout the slices at the given positions."""
+    out = Tensor.index_put(*_fill_arguments(input, dim, index, value))
+    return out if input.ndim else out.view(())
+
+
+@method()
+def index_fill_(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
+    """`index_fill` in place."""
+    Tensor.index_put_(*_fill_arguments(input, dim, index, value))
+    return input
+
+
+def embedding(
+    input: Tensor,
+    weight: Tensor,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Tensor:
+    """The row of `weight` for each position in `input`. Row `padding_idx` gets no gradient."""
+    if max_norm is not None or scale_grad_by_freq or sparse:
+        option = (
+            "max_norm" if max_norm is not None else "sparse" if sparse else "scale_grad_by_freq"
+        )
+        raise NotImplementedError(f"embedding: {option} is not supported yet")
+    for name, t in (("input", input), ("weight", weight)):
+        if not isinstance(t, Tensor):
+            raise TypeError(
+                f"embedding(): argument '{name}' must be Tensor, not {type(t).__name__}"
+            )
+    if weight.ndim != 2:
+        raise RuntimeError(f"embedding: 'weight' must be 2-D, not {list(weight.shape)}")
+    check_position_dtype("embedding", input)
+    count, width = weight._rl_shape
+    if padding_idx is not None and not -count <= padding_idx < count:
+        raise AssertionError(f"Padding_idx must be within num_embeddings: {padding_idx}, {count}")
+    positions = input if input.ndim == 1 else input.reshape(-1)
+    rows = _index_select.apply(weight, 0, positions)
+    if padding_idx is not None and (rows._rl_requires_grad or not local.state.plain):
+        rows = rows.where((positions != padding_idx % count).unsqueeze(1), rows.detach())
+    return rows if input.ndim == 1 else rows.view(*input._rl_shape, width)
