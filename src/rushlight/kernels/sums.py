@@ -24,7 +24,7 @@ from ..jit.language import (
     vector_width,
 )
 from . import casts
-from .pointwise import LARGE
+from .pointwise import LARGE, Formula, identity
 
 _RUN = 1024  # elements of a row, which is 16 additions for each partial sum with AVX-512
 _CHUNK = 16 * _RUN  # elements of a row in one task
@@ -35,8 +35,8 @@ _SHORT = 128  # NumPy adds up to this many float32 values without widening them
 
 
 @kernel
-def sum_rows(x: Array, out: Array) -> None:
-    """out[r, k] = the sum of the k-th chunk of x[r]"""
+def sum_rows(term: Formula, x: Array, out: Array) -> None:
+    """out[r, k] = the sum of the k-th chunk of term(x[r])"""
     rows, width = x.shape
     chunks = out.shape[1]
     for task in parallel(rows * chunks, rows * width):
@@ -46,14 +46,14 @@ def sum_rows(x: Array, out: Array) -> None:
         for start in loop(k * _CHUNK, end, _RUN):
             run = Sum(x.type, copies=4)
             for c in lanes(start, maths.minimum(start + _RUN, end), unroll=4):
-                run += row[c]
+                run += term(row[c])
             total.set(total.get() + run.result().to(float64))
         out[r, k] = total.get()
 
 
 @kernel
-def sum_columns(x: Array, out: Array) -> None:
-    """out[b, k, c] = the sum of x[b, :, c] over the k-th slab of rows"""
+def sum_columns(term: Formula, x: Array, out: Array) -> None:
+    """out[b, k, c] = the sum of term(x[b, :, c]) over the k-th slab of rows"""
     batches, rows, width = x.shape
     slabs, step = out.shape[1], vector_width()
     strips = (width + _STRIP * step - 1) // (_STRIP * step)
@@ -68,14 +68,16 @@ def sum_columns(x: Array, out: Array) -> None:
             runs = [Variable(0.0, x.type, step) for _ in strip]
             for r in loop(start, maths.minimum(start + _DEPTH, end)):
                 for run, c in zip(runs, strip):
-                    run.set(run.get() + x[b, r, c])
+                    run.set(run.get() + term(x[b, r, c]))
             for total, run in zip(totals, runs):
                 total.set(total.get() + run.get().to(float64))
         for total, c in zip(totals, strip):
             out[b, k, c] = total.get()
 
 
-def _sum_compiled(out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> bool:
+def sum_compiled(
+    out: np.ndarray, x: np.ndarray, axes: tuple[int, ...], term: Formula = identity
+) -> bool:
     """Use a kernel if `x` is dense and the summed axes are neighbours in memory, or all but one."""
     order = sorted(range(x.ndim), key=lambda axis: -x.strides[axis])
     if not x.transpose(order).flags.c_contiguous:
@@ -91,11 +93,11 @@ def _sum_compiled(out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> bool
     dense = x.transpose(order).reshape(runs)
     if len(runs) == 3:
         partial = np.empty((runs[0], -(-runs[1] // _SLAB), runs[2]))
-        sum_columns(dense, partial)
+        sum_columns(term, dense, partial)
         totals = partial.sum(1)
     else:
         partial = np.empty((x.size // runs[-1], -(-runs[-1] // _CHUNK)))
-        sum_rows(dense.reshape(-1, runs[-1]), partial)
+        sum_rows(term, dense.reshape(-1, runs[-1]), partial)
         totals = partial.reshape(*runs[:-1], -1).sum(tuple(range(1, len(runs), 2)))
     target = out.transpose(order)
     casts.assign(target, totals.reshape(target.shape))
@@ -111,7 +113,7 @@ def sum_into(out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> None:
     if x.dtype != dtype and x.dtype.itemsize >= dtype.itemsize:
         x = casts.cast(x, dtype)
     is_float = x.dtype.kind not in "biu"
-    if x.size >= LARGE and is_float and casts.compiled(x.dtype) and _sum_compiled(out, x, axes):
+    if x.size >= LARGE and is_float and casts.compiled(x.dtype) and sum_compiled(out, x, axes):
         return
     if dtype.kind in "fc" and dtype.itemsize > 2 and dtype.isbuiltin != 2:
         if math.prod([x.shape[axis] for axis in axes]) <= _SHORT:

@@ -52,7 +52,7 @@ def reduction(schema: str) -> Op:
     return op
 
 
-def _sum_dtype(x: Tensor, dtype: dtypes.dtype | None) -> dtypes.dtype:
+def sum_dtype(x: Tensor, dtype: dtypes.dtype | None) -> dtypes.dtype:
     return dtype or (x._rl_dtype if x._rl_dtype._differentiable else dtypes.int64)
 
 
@@ -69,7 +69,7 @@ _sum.vjp(
 
 @_sum.meta
 def _(x: Tensor, dims: Shape, keepdim: bool, dtype: dtypes.dtype | None) -> Spec:
-    return Spec(reduced_shape(x._rl_shape, dims, keepdim), _sum_dtype(x, dtype))
+    return Spec(reduced_shape(x._rl_shape, dims, keepdim), sum_dtype(x, dtype))
 
 
 @_sum.kernel
@@ -78,7 +78,7 @@ def _(out: np.ndarray, x: np.ndarray, dims: Shape, keepdim: bool, dtype: Any) ->
 
 
 _total = Op("sum(Tensor self, *, ScalarType? dtype=None) -> Tensor")
-_total.meta(lambda x, dtype: Spec((), _sum_dtype(x, dtype)))
+_total.meta(lambda x, dtype: Spec((), sum_dtype(x, dtype)))
 _total.kernel(lambda out, x, dtype: sum_into(out.reshape((1,) * x.ndim), x, tuple(range(x.ndim))))
 _total.linear()
 _total.vjp(self=lambda grad, self_spec: grad.expand(self_spec.shape))
