@@ -13,8 +13,12 @@ from typing import Any
 
 import numpy as np
 
-from . import vector_maths, vector_powers
-from .values import Value, intrinsic, select, unify
+from .. import settings
+from . import vector_exponentials, vector_maths, vector_powers, vector_trigonometry
+from .control import lanes
+from .kernel import kernel
+from .memory import Array
+from .values import Value, select, unify
 
 _NUMERIC = (np.ndarray, np.generic, int, float, complex)
 
@@ -34,7 +38,7 @@ def function(
             if isinstance(operand, Value):
                 return emitter(*operands)
             if not isinstance(operand, _NUMERIC):
-                return on_tensors(name, *operands)
+                return on_tensors(name, *operands)  # noqa: F821 (bound by the ops layer)
             arrays = arrays or isinstance(operand, np.ndarray | np.generic)
         # Python numbers stay Python numbers, so that they never widen an array.
         return on_arrays(*operands) if arrays else on_arrays(*operands).item()
@@ -53,12 +57,29 @@ where = function("where", np.where, select)
 maximum = function("maximum", np.maximum, partial(_extreme, Value.__gt__))
 minimum = function("minimum", np.minimum, partial(_extreme, Value.__lt__))
 fma = function("fma", lambda a, b, c: np.add(a * b, c), vector_maths.fma)
-sqrt = function("sqrt", np.sqrt, partial(intrinsic, "sqrt"))
-exp = function("exp", np.exp, vector_maths.exp)
-log = function("log", np.log, vector_maths.log)
-tanh = function("tanh", np.tanh, vector_maths.tanh)
-sin = function("sin", np.sin)
-cos = function("cos", np.cos)
+sqrt = function("sqrt", np.sqrt, vector_maths.sqrt)
+exp = function("exp", np.exp, vector_exponentials.exp)
+expm1 = function("expm1", np.expm1, vector_exponentials.expm1)
+log = function("log", np.log, vector_exponentials.log)
+log1p = function("log1p", np.log1p, vector_exponentials.log1p)
+log2 = function("log2", np.log2, vector_exponentials.log2)
+log10 = function("log10", np.log10, vector_exponentials.log10)
+sinh = function("sinh", np.sinh, vector_exponentials.sinh)
+cosh = function("cosh", np.cosh, vector_exponentials.cosh)
+tanh = function("tanh", np.tanh, vector_exponentials.tanh)
+sin = function("sin", np.sin, vector_trigonometry.sin)
+cos = function("cos", np.cos, vector_trigonometry.cos)
+tan = function("tan", np.tan, vector_trigonometry.tan)
+asin = function("asin", np.asin, vector_trigonometry.asin)
+acos = function("acos", np.acos, vector_trigonometry.acos)
+atan = function("atan", np.atan, vector_trigonometry.atan)
+atan2 = function("atan2", np.atan2)
+floor = function("floor", np.floor, vector_maths.floor)
+ceil = function("ceil", np.ceil, vector_maths.ceil)
+trunc = function("trunc", np.trunc, vector_maths.trunc)
+round = function("round", np.round, vector_maths.rint)
+fmod = function("fmod", np.fmod, vector_maths.fmod)
+floor_divide = function("floor_divide", np.floor_divide, vector_maths.floored_quotient)
 isnan = function("isnan", np.isnan, lambda x: x != x)
 isinf = function("isinf", np.isinf, lambda x: abs(x) == math.inf)
 isfinite = function("isfinite", np.isfinite, lambda x: abs(x) < math.inf)
@@ -92,3 +113,50 @@ def _power_of_arrays(base: Any, exponent: Any) -> Any:
 
 
 pow = function("pow", _power_of_arrays, vector_powers.pow)
+
+
+def _truncated_quotient_of_arrays(a: Any, b: Any) -> Any:
+    if np.result_type(a, b).kind == "f":
+        return np.trunc(np.divide(a, b))
+    return np.floor_divide(a - np.fmod(a, b), b)
+
+
+#: Not for tensors, whose op takes a rounding mode.
+trunc_divide = function(
+    "trunc_divide", _truncated_quotient_of_arrays, vector_maths.truncated_quotient
+)
+
+
+@kernel
+def _each(on_values: Callable[[Value], Value], x: Array, out: Array) -> None:
+    for i in lanes(x.shape[0]):
+        out[i] = on_values(x[i])
+
+
+def _beyond_numpy(
+    name: str, on_number: Callable[[float], float], on_values: Callable[[Value], Value]
+) -> Callable[..., Any]:
+    """A function that NumPy lacks. Arrays of any size use its kernel, unless the JIT is off."""
+
+    def on_arrays(values: Any) -> Any:
+        x = np.asarray(values, np.result_type(values, 0.0), order="C")
+        out = np.empty(x.shape, x.dtype)
+        if settings.JIT:
+            _each(on_values, x.reshape(-1), out.reshape(-1))
+        else:
+            out.flat = [on_number(number) for number in x.reshape(-1).tolist()]
+        return out
+
+    return function(name, on_arrays, on_values)
+
+
+def _lgamma_of_number(x: float) -> float:
+    try:
+        return math.lgamma(x)
+    except (ValueError, OverflowError):  # at a pole, or too large
+        return math.inf
+
+
+erf = _beyond_numpy("erf", math.erf, vector_exponentials.erf)
+erfc = _beyond_numpy("erfc", math.erfc, vector_exponentials.erfc)
+lgamma = _beyond_numpy("lgamma", _lgamma_of_number, partial(vector_maths.c_library, "lgamma"))

@@ -1,16 +1,28 @@
-"""Elementary functions on vectors.
+"""What the elementary functions on vectors are built from, and the exact ones among them.
 
-float32 has polynomial forms, with the stated bounds on their error. Other cases call the C
-library one lane at a time.
+Note [Polynomial forms]
+A function reduces its argument to a short interval, and evaluates a polynomial there. The
+coefficients are a Taylor series', or `fitted` while the kernel is traced. `within` states each
+form's largest error, which the tests check. Other types call the C library a lane at a time.
 """
 
 from __future__ import annotations
 
+import functools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+
+import numpy as np
 
 from .builder import active
-from .values import Operand, Value, emit, float32, int32, intrinsic, select, unify
+from .control import Variable, when
+from .values import Operand, Type, Value, emit, float32, intrinsic, select, unify
+
+Unary = Callable[[Value], Value]
+
+#: By function and then by type: the largest error of a polynomial form, in units in the last place.
+BOUNDS: dict[str, dict[str, float]] = {}
 
 
 def c_library(name: str, *operands: Operand) -> Value:
@@ -34,9 +46,60 @@ def c_library(name: str, *operands: Operand) -> Value:
     return result
 
 
+def within(**bounds: float) -> Callable[[Unary], Unary]:
+    """Declare the types that a polynomial form is for, each with its bound in ulp."""
+
+    def declare(form: Unary) -> Unary:
+        BOUNDS[form.__name__] = bounds
+
+        @functools.wraps(form)
+        def apply(x: Value) -> Value:
+            if f"float{x.type.bits}" not in bounds:
+                return c_library(form.__name__, x)
+            result = form(x)
+            result.weak = x.weak
+            return result
+
+        return apply
+
+    return declare
+
+
+def except_where(rare: Value, usual: Value, compute: Callable[[], Value]) -> Value:
+    """`select(rare, compute(), usual)`, which runs `compute` only if some lane needs it."""
+    result = Variable(usual)
+    with when(rare if rare.lanes == 1 else _lane_bits(rare) != 0):
+        result.set(select(rare, compute(), usual))
+    return result.get()
+
+
+def _lane_bits(mask: Value) -> Value:
+    return emit(f"bitcast {mask.llvm} {mask.ref} to i{mask.lanes}", Type("u", mask.lanes)).to(
+        Type("i", 64)
+    )
+
+
 def fma(a: Operand, b: Operand, c: Operand) -> Value:
     """a * b + c, rounded once where the CPU can."""
     return intrinsic("fmuladd", a, b, c)
+
+
+def copysign(size: Operand, sign: Operand) -> Value:
+    return intrinsic("copysign", size, sign)
+
+
+def sqrt(x: Value) -> Value:
+    return intrinsic("sqrt", x)
+
+
+def at_most(x: Value, limit: float) -> Value:
+    """NaN stays NaN."""
+    return select(x > limit, limit, x)
+
+
+def at_least(x: Value, limit: float) -> Value:
+    """NaN stays NaN."""
+    return select(x < limit, limit, x)
 
 
 def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
@@ -45,6 +108,47 @@ def polynomial(x: Value, coefficients: Sequence[float]) -> Value:
     for coefficient in reversed(coefficients[:-2]):
         result = fma(result, x, coefficient)
     return result
+
+
+def fitted(target: Callable[[float], float], low: float, high: float, terms: int) -> list[float]:
+    """The float32 polynomial through `target` at an interval's Chebyshev nodes.
+
+    For smooth functions that is within a bit or so of the best polynomial with as many terms.
+    """
+    angles = [math.pi * (k + 0.5) / terms for k in range(terms)]
+    nodes = [(low + high + (high - low) * math.cos(angle)) / 2 for angle in angles]
+    exact = np.linalg.solve(np.vander(nodes, increasing=True), [target(node) for node in nodes])
+    return [float(coefficient) for coefficient in exact.astype(np.float32)]
+
+
+def in_two_parts(constant: Fraction, bits: int) -> tuple[float, float]:
+    """A part with `bits` binary places, so that its small multiples are exact, and the rest."""
+    high = Fraction(round(constant * 2**bits), 2**bits)
+    return float(high), float(constant - high)
+
+
+def fraction_bits(type: Type) -> int:
+    return 23 if type == float32 else 52
+
+
+def _rounding(instruction: str, from_nearest: Callable[[Value, Value], Value]) -> Unary:
+    def apply(x: Value) -> Value:
+        if x.type.kind != "f":
+            return x
+        if active().target.rounds_vectors:
+            return intrinsic(instruction, x)
+        whole = 2.0 ** fraction_bits(x.type)  # from here on, every number is an integer
+        nearest = copysign(select(abs(x) < whole, abs(x) + whole - whole, x), x)
+        return copysign(from_nearest(nearest, x), x)
+
+    return apply
+
+
+floor = _rounding("floor", lambda nearest, x: select(nearest > x, nearest - 1, nearest))
+ceil = _rounding("ceil", lambda nearest, x: select(nearest < x, nearest + 1, nearest))
+trunc = _rounding("trunc", lambda n, x: select(abs(n) > abs(x), abs(n) - 1, n))
+#: Halves go to the even neighbour.
+rint = _rounding("rint", lambda nearest, x: nearest)
 
 
 def left_shift(value: Operand, distance: Operand) -> Value:
@@ -58,57 +162,28 @@ def right_shift(value: Operand, distance: Operand) -> Value:
     return select((n >= 0) & (n < x.type.bits), x >> n, emptied)
 
 
-# ln 2 in two parts. The first has few enough bits for its products with exponents to be exact.
-_LN2_HIGH = 355 / 512
-_LN2_LOW = math.log(2) - _LN2_HIGH
-_ROUNDER = 1.5 * 2**23  # adding it leaves a small float32 rounded, in the low bits
+def truncated_quotient(dividend: Operand, divisor: Operand) -> Value:
+    """Integers never trap: a divisor of zero gives an arbitrary result, and overflow wraps."""
+    a, b = unify(dividend, divisor)
+    if a.type.kind == "f":
+        return trunc(a / b)
+    if a.type.kind != "i":
+        return a // select(b == 0, 1, b)
+    return select(b == -1, -a, a // select((b == 0) | (b == -1), 1, b))
 
 
-def _split_exp(x: Value) -> tuple[Value, Value]:
-    """n and e such that exp(x) = 2**n * (1 + e), for |x| < 128."""
-    shifted = fma(x, 1 / math.log(2), _ROUNDER)
-    whole = shifted - _ROUNDER
-    rest = fma(whole, -_LN2_LOW, fma(whole, -_LN2_HIGH, x))
-    series = polynomial(rest, [1 / math.factorial(k) for k in range(2, 8)])
-    return shifted.view(int32) - 0x4B400000, fma(rest * rest, series, rest)
+def fmod(dividend: Operand, divisor: Operand) -> Value:
+    a, b = unify(dividend, divisor)
+    return c_library("fmod", a, b) if a.type.kind == "f" else a - truncated_quotient(a, b) * b
 
 
-def _power_of_two(n: Value) -> Value:
-    return ((n + 127) << 23).view(float32)
-
-
-def exp(x: Value) -> Value:
-    """Within 1.5 ulp."""
-    if x.type != float32:
-        return c_library("exp", x)
-    n, excess = _split_exp(select(x > 89.0, 89.0, select(x < -104.0, -104.0, x)))
-    # Two factors, so that neither leaves the normal range before the result does.
-    return (excess + 1) * _power_of_two(n >> 1) * _power_of_two(n - (n >> 1))
-
-
-def tanh(x: Value) -> Value:
-    """Within 3 ulp."""
-    if x.type != float32:
-        return c_library("tanh", x)
-    size = abs(x)
-    n, excess = _split_exp(select(size > 10.0, 10.0, size) * 2)
-    scale = _power_of_two(n)
-    grown = fma(scale, excess, scale - 1)  # exp(2|x|) - 1, without cancellation
-    return intrinsic("copysign", grown / (grown + 2), x)
-
-
-def log(x: Value) -> Value:
-    """Within 2 ulp."""
-    if x.type != float32:
-        return c_library("log", x)
-    tiny = x < 2.0**-126
-    bits = select(tiny, x * 2.0**23, x).view(int32)
-    exponent = (bits - 0x3F3504F3) >> 23  # leaves a mantissa between sqrt(1/2) and sqrt(2)
-    excess = (bits - (exponent << 23)).view(float32) - 1
-    n = exponent.to(float32) - select(tiny, 23.0, x * 0)
-    # log(1 + e) = 2 atanh(s) for s = e / (2 + e), and 2s = e - se.
-    s = excess / (excess + 2)
-    series = s * s * polynomial(s * s, [2 / k for k in (3, 5, 7, 9)])
-    result = fma(n, _LN2_HIGH, fma(n, _LN2_LOW, fma(s, series - excess, excess)))
-    edge = select(x == 0, -math.inf, select(x < 0, math.nan, x))
-    return select((x > 0) & (x < math.inf), result, edge)
+def floored_quotient(dividend: Operand, divisor: Operand) -> Value:
+    """Python's `//`: the floor of the exact quotient, not of the rounded one."""
+    a, b = unify(dividend, divisor)
+    rest = fmod(a, b)
+    overshoots = ((rest != 0) & ((rest < 0) != (b < 0))).to(a.type)
+    if a.type.kind != "f":
+        return truncated_quotient(a, b) - overshoots
+    nearly = (a - rest) / b - overshoots
+    whole = select(nearly - floor(nearly) > 0.5, floor(nearly) + 1, floor(nearly))
+    return select(b == 0, a / b, copysign(whole, a / b))

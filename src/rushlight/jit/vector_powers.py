@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import Any
 
 from .control import Variable, loop, when
-from .values import Operand, Value, boolean, intrinsic, select, unify
-from .vector_maths import c_library
+from .values import Operand, Value, boolean, float32, float64, select, unify
+from .vector_exponentials import exp, log
+from .vector_maths import c_library, copysign, rint, sqrt
 
 #: For each usual exponent, the power as `(x, sqrt)` gives it.
 QUICK_POWERS: dict[float, Callable[[Any, Callable[[Any], Any]], Any]] = {
@@ -33,7 +35,16 @@ def _whole_power(base: Value, exponent: Value) -> Value:
 
 
 def _float_power(base: Value, exponent: Value) -> Value:
-    return c_library("pow", base, exponent)
+    """Within 1 ulp: float32 goes through float64's exp and log."""
+    if base.type != float32:
+        return c_library("pow", base, exponent)
+    size = exp(exponent.to(float64) * log(abs(base).to(float64))).to(float32)
+    size = select((exponent == 0) | ((abs(base) == 1) & (exponent == exponent)), 1, size)
+    whole = rint(exponent) == exponent
+    odd = whole & (rint(exponent * 0.5) != exponent * 0.5)
+    undefined = (base < 0) & (base > -math.inf) & ~whole
+    signed = select(undefined, math.nan, select(odd, copysign(size, base), size))
+    return select(base == 1, 1, signed)
 
 
 def pow(base: Operand, exponent: Operand) -> Value:
@@ -47,7 +58,7 @@ def pow(base: Operand, exponent: Operand) -> Value:
     for usual, quick in QUICK_POWERS.items():
         if floats or usual > 1:
             with when(scalar == usual):
-                result.set(quick(x, lambda x: intrinsic("sqrt", x)))
+                result.set(quick(x, sqrt))
                 pending.set(False)
     with when(pending.get()):
         result.set(general(x, y))

@@ -1,4 +1,4 @@
-"""Addition, multiplication, division and powers, and the ops that combine them."""
+"""Addition, multiplication and division, and the ops that combine them."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from ..core.promotion import check_fits, common_dtype, dtype_of_number
 from ..core.tensor import Tensor
 from ..jit import maths
 from .family import INEXACT_KINDS, NUMBER_KINDS, Family, Result, pointwise
-from .namespace import public
+from .namespace import function, public
 
 
 def _scaled(t: Tensor, factor: Any) -> Tensor:
@@ -78,6 +78,23 @@ sub = pointwise(
     self=lambda grad: grad,
     other=lambda grad, alpha: _scaled(-grad, alpha),
 )
+
+_rsub = pointwise(
+    with_scalar("rsub", "Scalar alpha=1"),
+    lambda a, b, alpha: b - a * alpha,
+    None,
+    check=_check_subtraction,
+    mutable=False,
+    self=lambda grad, alpha: _scaled(-grad, alpha),
+    other=lambda grad: grad,
+)
+
+
+@function()
+def rsub(input: Tensor, other: Any, alpha: Any = 1) -> Tensor:
+    """`other - alpha * input`."""
+    return _rsub(input, other, alpha)
+
 
 mul: Family = pointwise(
     with_scalar("mul"),

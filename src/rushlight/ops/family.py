@@ -149,6 +149,7 @@ class Family:
         types = [_BOOL if mask else compute for mask in self.masks]
         direct = self.ufunc is not None and tuple(operands[self.arity :]) == self.defaults
         worthwhile = out.size >= (kernels.LARGE if direct and out.itemsize > 2 else kernels.MEDIUM)
+        worthwhile = worthwhile and not (direct and dtype in self.prefer_ufunc)
         compilable = self.compiled and (compute.kind != "b" or self.result is Result.BOOL)
         if worthwhile and compilable and kernels.run_compiled(self.formula, out, operands, types):
             return
@@ -167,6 +168,7 @@ class Family:
     function: Callable[..., Any]
     in_place: Callable[..., Any]
     takes_numbers: bool
+    prefer_ufunc: Sequence[dtypes.dtype]
 
 
 def _rounded(operand: Any, dtype: np.dtype) -> Any:
@@ -246,6 +248,7 @@ def pointwise(
     kinds: Sequence[int] = ALL_KINDS,
     check: Callable[..., None] | None = None,
     compiled: bool = True,
+    prefer_ufunc: Sequence[dtypes.dtype] = (),
     holomorphic: bool = True,
     numbers: bool = False,
     mutable: bool = True,
@@ -262,6 +265,7 @@ def pointwise(
     kinds       the kinds of dtype that it computes in
     check       `check(common_dtype, *args)` refuses what else is invalid
     compiled    False if the formula runs only on NumPy arrays
+    prefer_ufunc  dtypes in which the formula calls the C library a lane at a time, and loses to it
     numbers     whether the first overload takes Python numbers for tensors, as `add.Tensor` does
     mutable     whether there is an in-place form
     operator    such as "add", for `__add__`, `__radd__` and `__iadd__`
@@ -269,7 +273,8 @@ def pointwise(
     """
     listed = [schemas] if isinstance(schemas, str) else schemas
     family = Family(listed, formula, ufunc, result, kinds, check, compiled)
-    FAMILIES[family.name], family.takes_numbers = family, numbers
+    FAMILIES.setdefault(family.name, family)  # a later one, such as round.decimals, is a variant
+    family.takes_numbers, family.prefer_ufunc = numbers, prefer_ufunc
     for argument in family.ops[0]._schema.arguments:
         if argument.type == "Tensor" and (numbers or argument.name == "other"):
             argument.convert = _tensor_or_number

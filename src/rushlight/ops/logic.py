@@ -99,7 +99,7 @@ for _name, _symbol in [("left", "<<"), ("right", ">>")]:
 def isclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Tensor:
-    """Whether `abs(input - other) <= atol + rtol * abs(other)`. An infinity is close only to itself."""
+    """Whether `abs(input - other) <= atol + rtol * abs(other)`, or the two are equal."""
     for name, t in (("input", input), ("other", other)):
         if not isinstance(t, Tensor):
             raise TypeError(f"isclose(): argument '{name}' must be Tensor, not {type(t).__name__}")

@@ -13,7 +13,7 @@ CASES = [
     Case("minimum", lambda m, a, b: a.minimum(b), TWO, np.minimum),
     Case("clamp", lambda m, a: a.clamp(-1, 0.5), ONE, lambda a: a.clip(-1, 0.5)),
     Case("clamp-above", lambda m, a: a.clip(max=1), ONE, lambda a: a.clip(None, 1)),
-    Case("clamp-tensors", lambda m, *t: m.clamp(*t), THREE, np.clip),
+    Case("clamp-tensors", lambda m, *t: m.clamp(*t), [THREE[0], [(2, 3), (2, 1), ()]], np.clip),
     Case("clamp-one-tensor", lambda m, a, b: a.clamp(min=b), TWO, np.maximum),
     Case("clamp_", written("clamp_", -1, 1), ONE, lambda a: a.clip(-1, 1)),
     Case("clamp_min", lambda m, a, b: (a.clamp_min(b), a.clamp_min(0.5)), TWO),

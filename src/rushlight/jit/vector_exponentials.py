@@ -1,0 +1,184 @@
+"""Exponentials, logarithms and their kin on vectors. See Note [Polynomial forms]."""
+
+from __future__ import annotations
+
+import math
+from fractions import Fraction
+from typing import NamedTuple
+
+from .values import Type, Value, float32, float64, int32, int64, select
+from .vector_maths import (
+    at_least,
+    at_most,
+    copysign,
+    fitted,
+    fma,
+    fraction_bits,
+    in_two_parts,
+    polynomial,
+    within,
+)
+
+_LN2 = Fraction("0.69314718055994530941723212145817657")
+_LOG10_2 = Fraction("0.30102999566398119521373889472449303")
+
+
+class _Format(NamedTuple):
+    integer: Type
+    bias: int
+    overflow: float  # exp of this is infinite
+    underflow: float  # exp of this is zero
+    short_bits: int  # a constant of this many bits has exact products with exponents
+    exp_terms: int
+    log_terms: int
+
+
+_FORMATS = {
+    float32: _Format(int32, 127, 89.0, -104.0, 12, 6, 4),
+    float64: _Format(int64, 1023, 710.0, -746.0, 32, 12, 10),
+}
+
+
+def _split_exp(x: Value, low: Value | None = None) -> tuple[Value, Value]:
+    """n and e such that exp(x + low) = 2**n * (1 + e), for x not far beyond exp's range."""
+    format, places = _FORMATS[x.type], fraction_bits(x.type)
+    ln2_high, ln2_low = in_two_parts(_LN2, format.short_bits)
+    rounder = 1.5 * 2**places  # adding it leaves a small number rounded, in the low bits
+    rounder_bits = (format.bias + places << places) + (1 << places - 1)
+    shifted = fma(x if low is None else x + low, float(1 / _LN2), rounder)
+    whole = shifted - rounder
+    rest = fma(whole, -ln2_high, x)
+    rest = fma(whole, -ln2_low, rest) if low is None else rest + fma(whole, -ln2_low, low)
+    series = polynomial(rest, [1 / math.factorial(k + 2) for k in range(format.exp_terms)])
+    return shifted.view(format.integer) - rounder_bits, fma(rest * rest, series, rest)
+
+
+def _power_of_two(n: Value, type: Type) -> Value:
+    return ((n + _FORMATS[type].bias) << fraction_bits(type)).view(type)
+
+
+def _scaled(x: Value, n: Value) -> Value:
+    """x * 2**n. Two factors, so that neither leaves the normal range before the result does."""
+    return x * _power_of_two(n >> 1, x.type) * _power_of_two(n - (n >> 1), x.type)
+
+
+@within(float32=1.5, float64=1.5)
+def exp(x: Value) -> Value:
+    format = _FORMATS[x.type]
+    n, excess = _split_exp(at_most(at_least(x, format.underflow), format.overflow))
+    return _scaled(excess + 1, n)
+
+
+@within(float32=2.5, float64=2.5)
+def expm1(x: Value) -> Value:
+    n, excess = _split_exp(at_most(at_least(x, -40.0), _FORMATS[x.type].overflow))
+    half = _power_of_two(n - 1, x.type)  # 2**n itself may overflow
+    return copysign(select(n == 0, excess, fma(half, excess, half - 0.5) * 2), x)
+
+
+@within(float32=3, float64=3)
+def tanh(x: Value) -> Value:
+    n, excess = _split_exp(at_most(abs(x), 20.0) * 2)
+    scale = _power_of_two(n, x.type)
+    grown = fma(scale, excess, scale - 1)  # exp(2|x|) - 1, without cancellation
+    return copysign(grown / (grown + 2), x)
+
+
+def _half_exp(size: Value) -> Value:
+    n, excess = _split_exp(at_most(size, _FORMATS[size.type].overflow + 1))
+    return _scaled(excess + 1, n - 1)
+
+
+@within(float32=2, float64=2)
+def sinh(x: Value) -> Value:
+    size, square = abs(x), x * x
+    terms = 4 if x.type == float32 else 8
+    series = polynomial(square, [1 / math.factorial(2 * k + 3) for k in range(terms)])
+    half = _half_exp(size)
+    return copysign(select(size < 1, fma(size * square, series, size), half - 0.25 / half), x)
+
+
+@within(float32=2, float64=2)
+def cosh(x: Value) -> Value:
+    half = _half_exp(abs(x))
+    return half + 0.25 / half
+
+
+def _split_log(x: Value) -> tuple[Value, Value]:
+    """n and log(m) such that x = 2**n * m, with m between sqrt(1/2) and sqrt(2)."""
+    format, places = _FORMATS[x.type], fraction_bits(x.type)
+    tiny = x < 2.0 ** (1 - format.bias)
+    bits = select(tiny, x * 2.0**places, x).view(format.integer)
+    root_half_bits = (format.bias - 1 << places) + int((math.sqrt(2) - 1) * 2**places)
+    exponent = (bits - root_half_bits) >> places
+    excess = (bits - (exponent << places)).view(x.type) - 1
+    n = exponent.to(int32).to(x.type)
+    # log(1 + e) = 2 atanh(s) for s = e / (2 + e), and 2s = e - se.
+    s = excess / (excess + 2)
+    series = s * s * polynomial(s * s, [2 / (2 * k + 3) for k in range(format.log_terms)])
+    return select(tiny, n - places, n), fma(s, series - excess, excess)
+
+
+def _plus_multiple(rest: Value, n: Value, constant: Fraction) -> Value:
+    high, low = in_two_parts(constant, _FORMATS[n.type].short_bits)
+    return fma(n, high, fma(n, low, rest))
+
+
+def _log_or_edge(x: Value, result: Value) -> Value:
+    edge = select(x == 0, -math.inf, select(x < 0, math.nan, x))
+    return select((x > 0) & (x < math.inf), result, edge)
+
+
+@within(float32=2, float64=2)
+def log(x: Value) -> Value:
+    n, rest = _split_log(x)
+    return _log_or_edge(x, _plus_multiple(rest, n, _LN2))
+
+
+@within(float32=2.5, float64=2.5)
+def log2(x: Value) -> Value:
+    n, rest = _split_log(x)
+    return _log_or_edge(x, fma(rest, float(1 / _LN2), n))
+
+
+@within(float32=3, float64=3)
+def log10(x: Value) -> Value:
+    n, rest = _split_log(x)
+    return _log_or_edge(x, _plus_multiple(rest * float(_LOG10_2 / _LN2), n, _LOG10_2))
+
+
+@within(float32=2.5, float64=2.5)
+def log1p(x: Value) -> Value:
+    total = x + 1
+    n, rest = _split_log(total)
+    lost = (x - (total - 1)) / total  # what rounding the sum took from its logarithm
+    return copysign(_log_or_edge(total, _plus_multiple(rest + lost, n, _LN2)), x)
+
+
+@within(float32=2)
+def erf(x: Value) -> Value:
+    size = at_most(abs(x), 4.0)  # erf(4) rounds to 1
+    near = fitted(lambda z: math.erf(z**0.5) / z**0.5 - 1, 0, 1, 7)
+    far = fitted(lambda u: math.log(math.erfc(u + 1)), 0, 3, 9)
+    n, excess = _split_exp(polynomial(size - 1, far))
+    scale = _power_of_two(n, x.type)
+    small = fma(size, polynomial(size * size, near), size)
+    return copysign(select(size < 1, small, 1 - fma(scale, excess, scale)), x)
+
+
+def _erfc_factor(t: float) -> float:
+    size = 2 * t / (1 - t)
+    return math.erfc(size) * math.exp(size * size) * (size + 2)
+
+
+@within(float32=6)
+def erfc(x: Value) -> Value:
+    size = at_most(abs(x), 10.1)  # erfc(10.1) rounds to 0
+    # exp would magnify a rounded square's error a hundredfold, so square 12 bits exactly.
+    high = (size.view(int32) & -4096).view(float32)
+    n, excess = _split_exp(-high * high, (high - size) * (high + size))
+    t = size / (size + 2)
+    around_half = fitted(lambda u: _erfc_factor(u + 0.5), -0.5, 0.335, 11)
+    factor = polynomial(t - 0.5, around_half) / (size + 2)
+    tail = _scaled(fma(factor, excess, factor), n)
+    return select(x < 0, 2 - tail, select(x == 0, 1, tail))
