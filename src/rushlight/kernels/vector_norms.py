@@ -29,7 +29,7 @@ def _compiled_total(shape: tuple[int, ...], x: np.ndarray, ord: float, axes: Any
     total = np.empty(shape)
     if not sum_compiled(total, x, axes, _TERMS[int(ord)]):
         return None
-    # The kernels add short runs in float32, whose range the norm may fit although its square does not.
+    # The kernels square in float32, whose range may hold the norm but not its square.
     if total.max() == math.inf or (total.max() < _SMALLEST_TOTAL and x.any()):
         return None
     return total

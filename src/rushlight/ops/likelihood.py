@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core import dtypes
 from ..core.op import Op
-from ..core.tensor import Spec, Tensor
+from ..core.tensor import Spec, Tensor, spec_like
 from ..kernels import casts
 from .softmax import check_floating
 
@@ -245,7 +245,7 @@ def _(p: Tensor, target: Tensor) -> Spec:
             f"binary_cross_entropy: the target ({target.dtype}, {list(target.shape)}) must have "
             f"the dtype and shape of the input ({p.dtype}, {list(p.shape)})"
         )
-    return Spec(p._rl_shape, p._rl_dtype)
+    return spec_like(p)
 
 
 @binary_log_loss.kernel

@@ -13,7 +13,7 @@ from ..core.op import Op, composite
 from ..core.tensor import Spec, Tensor
 from ..kernels import casts
 from .namespace import FUNCTIONS, method, public
-from .sums import Dims, sum_dtype, numpy_names, reduced_shape, restore_dims
+from .sums import Dims, numpy_names, reduced_shape, restore_dims, sum_dtype
 
 
 def _accumulated(x: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, np.dtype]:

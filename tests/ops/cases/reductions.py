@@ -5,6 +5,9 @@ from op_table import Case
 
 # Few bits make ties, whose order PyTorch leaves open.
 DISTINCT = ("float32", "float64")
+FLOATS = (*DISTINCT, "bfloat16")
+# PyTorch refuses to locate the extremes of bools, and we do not.
+ORDERED = (*FLOATS, "int64", "complex128")
 
 
 def softmax(a, axis):
@@ -29,8 +32,19 @@ def extremes(name):
             [(2, 3, 4)],
             lambda a: find(a, (0, -1)),
         ),
-        Case(f"arg{name}", lambda m, a: getattr(m, f"arg{name}")(a), [(2, 3), ()], locate),
-        Case(f"arg{name}-dim", lambda m, a: getattr(m, f"arg{name}")(a, 0, True), [(3, 2), ()]),
+        Case(
+            f"arg{name}",
+            lambda m, a: getattr(m, f"arg{name}")(a),
+            [(2, 3), ()],
+            locate,
+            dtypes=ORDERED,
+        ),
+        Case(
+            f"arg{name}-dim",
+            lambda m, a: getattr(m, f"arg{name}")(a, 0, True),
+            [(3, 2), ()],
+            dtypes=ORDERED,
+        ),
     ]
 
 
@@ -45,11 +59,11 @@ def vector_norm(order):
 
 CASES = [
     Case("softmax", lambda m, a: a.softmax(0), [(3, 2), (4,)], lambda a: softmax(a, 0)),
-    Case("softmax-last", lambda m, a: a.softmax(-1), [(2, 3), (), (2, 0)]),
+    Case("softmax-last", lambda m, a: a.softmax(-1), [(2, 3), (), (2, 0)], dtypes=FLOATS),
     Case(
         "log_softmax", lambda m, a: a.log_softmax(1), [(2, 3, 2)], lambda a: np.log(softmax(a, 1))
     ),
-    Case("log_softmax-last", lambda m, a: a.log_softmax(-1), [(2, 3), (), (0, 2)]),
+    Case("log_softmax-last", lambda m, a: a.log_softmax(-1), [(2, 3), (), (0, 2)], dtypes=FLOATS),
     Case(
         "softmax_backward",
         lambda m, g, y: m.ops.aten._softmax_backward_data(g, y, 0, y.dtype),
