@@ -15,8 +15,9 @@ from ..core.history import edge_of, set_edge
 from ..core.schema import converter
 from ..core.state import local, override
 from ..core.storage import UntypedStorage
-from ..core.tensor import Spec, Tensor, check_in_storage, on_storage, place, spec_of
+from ..core.tensor import Spec, Tensor, check_in_storage, place, spec_of
 from ..core.views import check_in_place, views_of
+from .aliasing import _leave_views_behind
 from .namespace import method, public, sizes
 from .strided import as_strided_op, check_addressable
 
@@ -46,7 +47,7 @@ def _strided_step(spec: Spec) -> tuple[Any, ...]:
 
 
 def _move(x: Tensor, storage: UntypedStorage, spec: Spec) -> None:
-    """Give `x` another geometry. Its views keep theirs, so their chains first restore its old one."""
+    """Give `x` another geometry. Its views keep theirs: their chains first restore the old one."""
     views, restore = views_of(x), _strided_step(spec_of(x))
     place(x, storage, spec)
     x._rl_counter[0] += 1
@@ -216,15 +217,8 @@ def set_(
         varying = [] if input._rl_edge is None else [input]
     edges = list(map(edge_of, varying))
     _make_room("set_", storage, spec)
-    views, old = views_of(input), on_storage(input.untyped_storage(), spec_of(input))
-    old._rl_counter, old._rl_requires_grad = input._rl_counter, input._rl_requires_grad
-    old._rl_edge = edge_of(input) if views and input._rl_requires_grad else None
+    _leave_views_behind(input)
     place(input, storage, spec)
-    for t in views:
-        assert t._rl_view
-        t._rl_view.base = old
-    if input._rl_view is not None:
-        input._rl_requires_grad, input._rl_view = input._rl_view.own_requires_grad, None
     if input._rl_extras is not None:
         input._rl_extras.tangent = None
     input._rl_counter[0] += 1

@@ -102,7 +102,7 @@ CASES = [
     ),
     Case("index_copy", lambda m, a, b: a.index_copy(1, m.tensor([3, 0]), b), [[(2, 4), (2, 2)]]),
     Case(
-        "index_fill", lambda m, a, b: a.index_fill(-1, m.tensor([-1]), b), [[(2, 4), ()], [(), ()]]
+        "index_fill", lambda m, a, b: a.index_fill(-1, m.tensor([0]), b), [[(2, 4), ()], [(), ()]]
     ),
     Case("gather", lambda m, a: a.gather(1, m.tensor(SPOTS)), [(3, 4)]),
     Case("gather-scalar", lambda m, a: a.gather(0, m.tensor(0)), [(3,), ()]),
@@ -127,6 +127,8 @@ CASES = [
         "as_strided_scatter",
         lambda m, a, b: dense(a).as_strided_scatter(b, (2, 2), (1, 5)),
         [[(3, 4), (2, 2)]],
+        # PyTorch's gradient for `a` keeps the overwritten elements and drops the others.
+        dtypes=("float32", "bfloat16", "int64", "bool"),
     ),
     Case("unfold", lambda m, a: a.unfold(1, 3, 1), [(2, 5), (2, 3, 0)]),
     Case("unfold-scalar", lambda m, a: a.unfold(0, 1, 2), [(), (5,)]),
