@@ -25,6 +25,7 @@ from . import (  # noqa: F401 (each registers its ops)
     logic,
     lookups,
     matmul,
+    padding,
     peaks,
     pickling,
     powers,

@@ -1,4 +1,4 @@
-"""Copies that reverse, rotate, repeat, pad or mask a tensor, and broadcasting."""
+"""Copies that reverse, rotate, repeat or mask a tensor, and broadcasting."""
 
 from __future__ import annotations
 
@@ -11,10 +11,8 @@ import numpy as np
 from ..core import devices, geometry
 from ..core.geometry import Shape, Size, wrap_dims
 from ..core.op import Op, composite
-from ..core.promotion import check_fits
 from ..core.schema import converter
-from ..core.tensor import Spec, Tensor, spec_like
-from ..kernels.pointwise import copy, fill
+from ..core.tensor import Tensor, spec_like
 from .creation import arange
 from .joining import cat
 from .namespace import function, method, public, sizes
@@ -113,62 +111,6 @@ def tril_(input: Tensor, diagonal: int = 0) -> Tensor:
 def triu_(input: Tensor, diagonal: int = 0) -> Tensor:
     """`triu` in place."""
     return input.masked_fill_(_outside("triu", input, diagonal), 0)
-
-
-_pad = Op("constant_pad_nd(Tensor self, SymInt[] pad, Scalar value=0) -> Tensor")
-_pad.vjp(self=lambda grad, pad: _pad.apply(grad, tuple(-width for width in pad), 0))
-_pad.jvp(lambda tangents, out, x, pad, value: _pad.apply(tangents[0], pad, 0))
-_pad.batch(_pad.apply)
-
-
-def _margins(pad: Shape, ndim: int) -> list[tuple[int, int]]:
-    """What is added before and after each dimension."""
-    return [(0, 0)] * (ndim - len(pad) // 2) + list(zip(pad[::2], pad[1::2]))[::-1]
-
-
-@_pad.normalize
-def _(x: Tensor, pad: Shape, value: Any) -> tuple[Any, ...]:
-    if len(pad) % 2:
-        raise RuntimeError(f"Length of pad must be even but instead it equals {len(pad)}")
-    if len(pad) > 2 * x.ndim:
-        raise RuntimeError(
-            "Length of pad should be no more than twice the number of dimensions of the input. "
-            f"Pad length is {len(pad)} while the input has {x.ndim} dimensions."
-        )
-    return x, pad, value
-
-
-@_pad.meta
-def _(x: Tensor, pad: Shape, value: Any) -> Spec:
-    check_fits(value, x._rl_dtype)
-    shape = []
-    for size, (before, after) in zip(x._rl_shape, _margins(pad, x.ndim)):
-        if size + min(before, 0) + min(after, 0) < 0:
-            raise RuntimeError(
-                f"constant_pad_nd: length must be non-negative, but padding {list(pad)} removes "
-                f"more than a dimension of shape {list(x.shape)} has"
-            )
-        shape.append(before + size + after)
-    geometry.check_size("constant_pad_nd", shape)
-    format = geometry.suggest_format(x._rl_shape, x._rl_strides)
-    return Spec(tuple(shape), x._rl_dtype, geometry.format_strides(tuple(shape), format))
-
-
-@_pad.kernel
-def _(out: np.ndarray, x: np.ndarray, pad: Shape, value: Any) -> None:
-    def inner(array: np.ndarray, sign: int) -> np.ndarray:
-        margins = zip(array.shape, _margins(pad, x.ndim))
-        key = [slice(max(sign * a, 0), size - max(sign * b, 0)) for size, (a, b) in margins]
-        return array[(*key, ...)]
-
-    fill(out, value)
-    copy(inner(out, 1), inner(x, -1))
-
-
-@function()
-def constant_pad_nd(input: Tensor, pad: Sequence[int], value: Any = 0) -> Tensor:
-    """Add `value` before and after each dimension, the last first. Negative widths remove."""
-    return _pad(input, pad, value)
 
 
 @function()
