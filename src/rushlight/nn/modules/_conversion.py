@@ -6,9 +6,10 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from ...core import dtypes
-from ...core.devices import channels_last
+from ...core.devices import channels_last, channels_last_3d
 from ...core.grad_mode import no_grad
 from ...core.tensor import Tensor
+from ...ops.aliasing import is_opaque
 from ...ops.copies import parse_to
 from ...ops.namespace import FUNCTIONS
 from ..parameter import Parameter
@@ -16,18 +17,15 @@ from ._members import Members
 
 
 def _converted(parameter: Tensor, convert: Callable[[Tensor], Tensor]) -> Tensor:
-    """The parameter with its new contents. Optimisers hold it, so it is the same one if it can be."""
+    """The parameter with new contents: the same object if it can be, since optimisers hold it."""
     grad = parameter.grad if parameter.is_leaf else None
     with no_grad():
         new = convert(parameter)
         if new is parameter:
             return parameter
         new_grad = None if grad is None else convert(grad).requires_grad_(grad.requires_grad)
-    if type(new) is Tensor and type(parameter.detach()) is Tensor:
+    if type(new) is type(parameter) or not (is_opaque(new) or is_opaque(parameter)):
         parameter.data = new
-    elif type(new) is type(parameter):
-        parameter.data = new
-        vars(parameter).update(vars(new))  # a wrapper's contents
     else:
         parameter = Parameter(new, parameter.requires_grad)
     if grad is not None:
@@ -36,7 +34,7 @@ def _converted(parameter: Tensor, convert: Callable[[Tensor], Tensor]) -> Tensor
 
 
 class Conversion(Members):
-    """The part of `Module` that converts it. Every method works in place, and returns the module."""
+    """The part of `Module` that converts it. Each method works in place, and returns it."""
 
     def _apply(self, fn: Callable[[Tensor], Tensor], recurse: bool = True) -> Self:
         """Replace the contents of each parameter, gradient and buffer with `fn` of them."""
@@ -51,7 +49,7 @@ class Conversion(Members):
         return self
 
     def to(self, *args: Any, **kwargs: Any) -> Self:
-        """Like `Tensor.to`. A dtype leaves integer tensors alone, and a format those of other ranks."""
+        """Like `Tensor.to`. A dtype skips integer tensors, and a format those of other ranks."""
         device, dtype, copy, format = parse_to(*args, **kwargs)
         if copy:
             raise RuntimeError("nn.Module.to does not accept the copy argument")
@@ -60,7 +58,7 @@ class Conversion(Members):
                 "nn.Module.to only accepts floating point or complex dtypes, "
                 f"but got desired dtype={dtype}"
             )
-        ranks = (4,) if format is channels_last else (5,) if "3d" in repr(format) else (4, 5)
+        ranks = {channels_last: (4,), channels_last_3d: (5,)}.get(format, (4, 5))
 
         def convert(t: Tensor) -> Tensor:
             if t.device.type == "meta" and device is not None and device.type != "meta":

@@ -70,7 +70,7 @@ class StateDict(Members):
         return register(self._state_dict_pre_hooks, hook)
 
     def register_state_dict_post_hook(self, hook: Hook) -> RemovableHandle:
-        """Call `hook(module, state_dict, prefix, local_metadata)`, which may edit it, after saving."""
+        """After saving, `hook(module, state_dict, prefix, local_metadata)` may edit the dict."""
         return register(self._state_dict_hooks, partial(_returning_none, "state_dict", hook))
 
     def _register_state_dict_hook(self, hook: Hook) -> RemovableHandle:
@@ -78,7 +78,7 @@ class StateDict(Members):
         return register(self._state_dict_hooks, hook)
 
     def register_load_state_dict_pre_hook(self, hook: Hook) -> RemovableHandle:
-        """Before loading, call `hook` with the module and the arguments of `_load_from_state_dict`."""
+        """Before loading, call `hook` with the module and `_load_from_state_dict`'s arguments."""
         return self._register_load_state_dict_pre_hook(hook, with_module=True)
 
     def _register_load_state_dict_pre_hook(

@@ -1,0 +1,92 @@
+"""Linear maps and look-up tables."""
+
+from __future__ import annotations
+
+import math
+
+from ...core import dtypes
+from ...core.grad_mode import no_grad
+from ...core.tensor import Tensor
+from ...ops.convolution import conv1d, conv2d, conv3d
+from ...ops.matmul import addmm_op, matmul
+
+__all__ = ["conv1d", "conv2d", "conv3d", "embedding", "linear"]
+
+
+def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
+    """`input @ weight.T + bias`."""
+    if not (isinstance(input, Tensor) and isinstance(weight, Tensor)):
+        raise TypeError(
+            f"linear(): 'input' and 'weight' must be Tensor, not {type(input).__name__} and "
+            f"{type(weight).__name__}"
+        )
+    if bias is None:
+        return matmul(input, weight.t())
+    if not isinstance(bias, Tensor):
+        raise TypeError(f"linear(): argument 'bias' must be Tensor, not {type(bias).__name__}")
+    shape = input._rl_shape
+    if len(weight._rl_shape) == 2:
+        if len(shape) == 2:
+            return addmm_op.apply(bias, input, weight.t(), 1, 1)
+        if shape and len(bias._rl_shape) == 1:
+            rows = input.reshape(math.prod(shape[:-1]), shape[-1])
+            out = addmm_op.apply(bias, rows, weight.t(), 1, 1)
+            return out.view(*shape[:-1], weight._rl_shape[0])
+    return matmul(input, weight.t()) + bias
+
+
+def padding_row(padding_idx: int | None, rows: int) -> int | None:
+    """`padding_idx`, counted from the start."""
+    if padding_idx is None:
+        return None
+    if not -rows <= padding_idx < rows:
+        raise AssertionError(f"Padding_idx must be within num_embeddings: {padding_idx} of {rows}")
+    return padding_idx % rows
+
+
+def _limit_norms(weight: Tensor, rows: Tensor, limit: float, order: float) -> None:
+    with no_grad():
+        vectors = weight.index_select(0, rows)
+        sizes = vectors.abs()
+        if order == math.inf:
+            norms = sizes.amax(1, keepdim=True)
+        else:
+            norms = sizes.pow(order).sum(1, keepdim=True).pow(1 / order)
+        weight[rows] = (vectors * (limit / (norms + 1e-7))).where(norms > limit, vectors)
+
+
+def embedding(
+    input: Tensor,
+    weight: Tensor,
+    padding_idx: int | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2.0,
+    scale_grad_by_freq: bool = False,
+    sparse: bool = False,
+) -> Tensor:
+    """The row of `weight` for each index. The row `padding_idx` gets no gradient.
+
+    With `max_norm`, rows that are looked up are first scaled down to that norm, in place.
+    """
+    if not (isinstance(input, Tensor) and isinstance(weight, Tensor)):
+        raise TypeError(
+            f"embedding(): 'input' and 'weight' must be Tensor, not {type(input).__name__} and "
+            f"{type(weight).__name__}"
+        )
+    if sparse or scale_grad_by_freq:
+        option = "sparse" if sparse else "scale_grad_by_freq"
+        raise NotImplementedError(f"embedding: {option}=True is not supported")
+    if weight.ndim != 2:
+        raise RuntimeError(f"embedding: 'weight' must be 2-D, but has shape {list(weight.shape)}")
+    if input.dtype not in (dtypes.int64, dtypes.int32):
+        raise RuntimeError(
+            "embedding: Expected tensor for argument #1 'indices' to have one of the following "
+            f"scalar types: Long, Int; but got {input.dtype} instead"
+        )
+    padding_idx, rows = padding_row(padding_idx, weight.shape[0]), input.reshape(input.numel())
+    if max_norm is not None:
+        _limit_norms(weight, rows, max_norm, norm_type)
+    vectors = weight.index_select(0, rows)
+    if padding_idx is not None:
+        vectors = vectors.where((rows != padding_idx).unsqueeze(1), vectors.detach())
+    return vectors.view(*input.shape, weight.shape[1])
