@@ -33,8 +33,8 @@ def adopt_results(
         t._rl_counter[0] += 1  # it may have been written behind our back, as through NumPy
         if recording and not (_among(t, args) and _among(t, results)):
             raise RuntimeError(
-                f"{name}: Some elements marked as dirty during the forward method were not returned "
-                "as output, or were not inputs. A dirty tensor must be both."
+                f"{name}: Some elements marked as dirty during the forward method were not "
+                "returned as output, or were not inputs. A dirty tensor must be both."
             )
         if recording:
             check_in_place(name, t)

@@ -93,7 +93,8 @@ def make_dual(tensor: Tensor, tangent: Tensor, *, level: int | None = None) -> T
     if (tangent.shape, tangent.device) != (tensor.shape, tensor.device):
         raise RuntimeError(
             "make_dual: the tangent has a different size or device than the primal: "
-            f"{list(tangent.shape)} on {tangent.device}, not {list(tensor.shape)} on {tensor.device}"
+            f"{list(tangent.shape)} on {tangent.device}, "
+            f"not {list(tensor.shape)} on {tensor.device}"
         )
     return _view_with(dual, tensor, tangent.to(tensor.dtype))
 

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import threading
 import weakref
 from collections.abc import Sequence
 from sys import getrefcount
@@ -11,6 +13,13 @@ from . import geometry
 from .graph import Edge, Grads, Node
 from .state import local
 from .tensor import Tensor
+
+#: Passes in several threads may reach one leaf, and kernels release the GIL.
+_lock = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
 class AccumulateGrad(Node):
@@ -25,7 +34,8 @@ class AccumulateGrad(Node):
     def _backward(self, grads: Grads, edges: Sequence[Edge | None]) -> Sequence[Tensor | None]:
         leaf = self.variable
         if grads[0] is not None and leaf._rl_requires_grad:
-            accumulate(leaf, grads)
+            with _lock:
+                accumulate(leaf, grads)
             extras = leaf._rl_extras
             if extras is not None and extras.accumulated_hooks:
                 for hook in list(extras.accumulated_hooks.values()):

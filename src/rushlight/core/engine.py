@@ -68,7 +68,8 @@ class _Pass:
         while queue:
             node = heappop(queue)[1]
             grads, edges = waiting.pop(node), node._edges
-            if relevant is not None and node not in relevant:
+            # As in PyTorch, a sole root's hooks run even if it leads to no target.
+            if relevant is not None and node not in relevant and len(self.roots) > 1:
                 continue
             hooks = node._hooks
             if hooks is not None or type(node) is AccumulateGrad:
@@ -77,7 +78,8 @@ class _Pass:
                 edges = [edge if edge and edge[0] in relevant else None for edge in edges]
                 if node in self.goals and not self.accumulate:
                     arrived[node] = list(grads)
-                if not any(edges) and not (self.accumulate and type(node) is AccumulateGrad):
+                fills = self.accumulate and type(node) is AccumulateGrad and node in relevant
+                if not (fills or any(edges)):
                     continue
             # No variable here may keep a gradient: a leaf takes over one that nothing else holds.
             if hooks is None:

@@ -107,7 +107,9 @@ class DualLevel:
             raise NotImplementedError(f"forward-mode differentiation of {op} is not implemented")
         with self:
             pushed = op.jvp_rule(tangents, out, *args)
-            return list(map(conform_tangent, [pushed] if isinstance(out, Tensor) else pushed, results))
+            return list(
+                map(conform_tangent, [pushed] if isinstance(out, Tensor) else pushed, results)
+            )
 
     def propagate(self, op: Op, args: Sequence[Any], out: Any) -> None:
         """Give the new results of an op their tangents."""
@@ -137,7 +139,12 @@ class DualLevel:
             zero = tangent.new_zeros((), dtype=root.spec.dtype)  # batched if the tangent is
             whole = zero.expand(root.spec.shape) if whole is None else whole + zero
             root.tangent = copy_laid_out(whole, root.spec)
-            replay(steps, root.tangent).copy_(tangent)
+            window = replay(steps, root.tangent)
+            tangent = tangent.expand(window.shape)
+            for dim, stride in enumerate(window.stride()):
+                if stride == 0 and window.shape[dim] > 1:  # `fill_` may write to an expanded view
+                    window, tangent = window.narrow(dim, 0, 1), tangent.narrow(dim, 0, 1)
+            window.copy_(tangent)
 
 
 def conform_tangent(tangent: Tensor | None, t: Tensor | None) -> Tensor | None:

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeAlias
 
+from .geometry import repeats_elements
 from .graph import Edge, Grads, Node
 from .tensor import Spec, Tensor, spec_of
 
@@ -31,23 +32,38 @@ class Origin(Enum):
 
 
 class View:
-    __slots__ = ("base", "origin", "own_requires_grad", "steps", "version")
+    __slots__ = ("base", "chain", "origin", "own_requires_grad", "version")
 
-    def __init__(self, base: Tensor, steps: Steps, origin: Origin | None) -> None:
-        self.base, self.steps, self.origin = base, steps, origin
+    def __init__(self, base: Tensor, chain: Any, origin: Origin | None) -> None:
+        #: `chain` is (the earlier chain or None, the last step), which a further view can share.
+        self.base, self.chain, self.origin = base, chain, origin
         self.version = base._rl_counter[0]
         #: A view requires gradients whenever its base does. This is its own flag, as a leaf.
         self.own_requires_grad = False
+
+    @property
+    def steps(self) -> Steps:
+        steps, chain = [], self.chain
+        while chain is not None:
+            chain, step = chain
+            steps.append(step)
+        return tuple(reversed(steps))
+
+    @steps.setter
+    def steps(self, steps: Steps) -> None:
+        self.chain = None
+        for step in steps:
+            self.chain = self.chain, step
 
 
 def tie(out: Tensor, source: Tensor, step: tuple[Op, Sequence[Any]], origin: Origin | None) -> None:
     """Record that `out` is a view of `source`."""
     parent = source._rl_view
     if parent is None:
-        out._rl_view = View(source, (step,), origin)
+        out._rl_view = View(source, (None, step), origin)
         out._rl_requires_grad = source._rl_requires_grad
     else:
-        out._rl_view = View(parent.base, (*parent.steps, step), origin or parent.origin)
+        out._rl_view = View(parent.base, (parent.chain, step), origin or parent.origin)
         out._rl_requires_grad = parent.base._rl_requires_grad
 
 
@@ -74,6 +90,8 @@ def replay(steps: Steps, t: Tensor) -> Tensor:
 
 def copy_laid_out(t: Tensor, spec: Spec) -> Tensor:
     """A copy of `t` with a base's strides and offset, on which its views' chains replay."""
+    if spec.strides is not None and repeats_elements(spec.shape, spec.strides):
+        return t.new_empty(spec.shape).copy_(t)  # its elements differ, so they cannot share memory
     if spec.offset == 0:
         return t.new_empty_strided(spec.shape, spec.stride()).copy_(t)
     room = t.new_empty(spec.bytes_needed() // spec.dtype.itemsize)

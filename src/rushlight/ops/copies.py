@@ -232,6 +232,8 @@ def fill_(input: Tensor, value: Any) -> Tensor:
         raise RuntimeError(
             f"fill_ only supports 0-dimension value tensor but got tensor with {value.ndim} dimensions."
         )
+    if value._rl_counter is input._rl_counter:
+        value = value.clone()  # it may be one of the elements
     return _copy_(input, value)
 
 
