@@ -43,6 +43,11 @@ def assign(out: np.ndarray, values: np.ndarray) -> None:
             values = values.astype(wider, copy=False)
             if target.name == "float8_e4m3fn":  # it has no infinity, so it saturates
                 values = np.clip(values, -448, 448)
+            elif target.name == "float8_e8m0fnu":  # it has no sign and no zero
+                magnitudes = np.abs(values)
+                out[...] = magnitudes
+                out[np.broadcast_to(magnitudes <= 2.0**-127, out.shape)] = 2.0**-127
+                return
     out[...] = values
 
 

@@ -16,17 +16,13 @@ from ..kernels import pointwise as kernels
 from ..kernels.quiet import quiet
 from . import nested
 from .creation import OPTIONS, Device, Dtype, leaf, new_spec
-from .exchange import from_numpy, frombuffer, lift_fresh, on_array
+from .dlpack import from_dlpack
+from .exchange import can_share, from_numpy, frombuffer, lift_fresh, on_array
 from .namespace import function, method
 
 
-def _can_share(array: np.ndarray) -> bool:
-    size = array.itemsize or 1
-    return array.dtype.isnative and all(step >= 0 and not step % size for step in array.strides)
-
-
 def _copy_of(array: np.ndarray, dtype: Dtype | None) -> Tensor:
-    if not _can_share(array):
+    if not can_share(array):
         array = np.array(array, array.dtype.newbyteorder("="))
     source = on_array(array)
     out = allocate(spec_like(source, dtype))
@@ -45,8 +41,8 @@ def tensor(
 ) -> Tensor:
     """A copy, with no history, of a number, nested sequences, an array or a tensor."""
     dtype = None if dtype is None else as_dtype(dtype)
-    if device is None and isinstance(data, Tensor) and not local.state.devices:
-        device = data.device
+    if isinstance(data, Tensor):
+        device = _target(data, device)
     place = new_spec("tensor", (), dtype, device, pin_memory).device
     if isinstance(data, Tensor):
         return leaf(data.detach().to(place, dtype, copy=True), requires_grad)
@@ -86,7 +82,7 @@ def _target(t: Tensor, device: Device | None) -> devices.device:
 @function()
 def as_tensor(data: Any, dtype: Dtype | None = None, device: Device | None = None) -> Tensor:
     """`data` as a tensor, keeping its memory and history where that is possible."""
-    if isinstance(data, np.ndarray) and _can_share(data):
+    if isinstance(data, np.ndarray) and can_share(data):
         data = from_numpy(data)
     if isinstance(data, Tensor):
         return data.to(_target(data, device), dtype)
@@ -98,9 +94,11 @@ def _shared_with(obj: Any, dtype: Dtype | None) -> Tensor | None:
     if isinstance(obj, Tensor):
         return obj
     if isinstance(obj, np.ndarray):
-        return from_numpy(obj) if _can_share(obj) else None
+        return from_numpy(obj) if can_share(obj) else None
     if isinstance(obj, np.generic):
         return None
+    if hasattr(obj, "__dlpack__") or type(obj).__name__ == "PyCapsule":
+        return from_dlpack(obj)
     try:
         memoryview(obj).release()
     except TypeError:

@@ -24,16 +24,15 @@ lift_fresh.no_derivative()
 lift_fresh.batch(lift_fresh.apply)
 
 
-def _borrow(buffer: np.ndarray, spec: Spec) -> Tensor:
-    """A tensor on contiguous memory that belongs to someone else."""
-    storage = storage_on(buffer, buffer.nbytes)
-    storage._resizable = False
-    return on_storage(storage, spec)
-
-
-def faked_if_wanted(t: Tensor) -> Tensor:
+def _faked_if_wanted(t: Tensor) -> Tensor:
     """Lifting copies, so shared memory is lifted only where there is to be no memory at all."""
     return lift_fresh.apply(t) if local.state.fake_mode else t
+
+
+def can_share(array: np.ndarray) -> bool:
+    """Whether a tensor can describe how `array` lies in memory."""
+    size = array.itemsize or 1
+    return array.dtype.isnative and all(step >= 0 and not step % size for step in array.strides)
 
 
 def on_array(array: np.ndarray) -> Tensor:
@@ -61,7 +60,9 @@ def on_array(array: np.ndarray) -> Tensor:
         extent = geometry.span(array.shape, strides) * dtype.itemsize
         first = buffer[(slice(1),) * array.ndim].reshape(1).view(np.uint8)
         buffer = np.lib.stride_tricks.as_strided(first, (extent,), (1,))
-    return _borrow(buffer, Spec(array.shape, dtype, strides))
+    storage = storage_on(buffer, buffer.nbytes)
+    storage._resizable = False
+    return on_storage(storage, Spec(array.shape, dtype, strides))
 
 
 @function()
@@ -69,7 +70,7 @@ def from_numpy(ndarray: np.ndarray, /) -> Tensor:
     """A tensor on the same memory. If the array is read-only, writing to the tensor raises."""
     if not isinstance(ndarray, np.ndarray):
         raise TypeError(f"expected np.ndarray (got {type(ndarray).__name__})")
-    return faked_if_wanted(on_array(ndarray))
+    return _faked_if_wanted(on_array(ndarray))
 
 
 @function()
@@ -112,7 +113,7 @@ def frombuffer(
             f"not be greater than actual buffer length ({length} bytes)"
         )
     raw = np.frombuffer(memory, np.uint8, count * size, offset)
-    t = faked_if_wanted(on_array(raw.view(dtype._numpy)))
+    t = _faked_if_wanted(on_array(raw.view(dtype._numpy)))
     return t.requires_grad_() if requires_grad else t
 
 

@@ -71,7 +71,7 @@ def _stacked(arrays: list[np.ndarray], dtype: dtypes.dtype | None) -> np.ndarray
     found = reduce(promote_types, {dtypes.from_numpy(kind) for kind in {a.dtype for a in arrays}})
     out = np.empty((len(arrays), *arrays[0].shape), (dtype or found)._numpy)
     for index, array in enumerate(arrays):
-        casts.assign(out[index], array)
+        casts.assign(out[index, ...], array)
     return out
 
 
@@ -126,8 +126,11 @@ def _integers(items: list[Any], any_floats: bool, dtype: dtypes.dtype) -> np.nda
     if any_floats:
         for item in items:
             # Negative integers wrap round in unsigned types, but negative floats do not.
-            wraps = isinstance(item, float) and item < 0 and not dtype.is_signed
-            check_fits(float("-inf") if wraps else item, dtype)
+            if isinstance(item, float) and item < 0 and not dtype.is_signed:
+                raise RuntimeError(
+                    f"value cannot be converted to type {dtype._name} without overflow: {item}"
+                )
+            check_fits(item, dtype)
         items = list(map(int, items))
     if dtype is dtypes.uint64:
         items = [item - 2**64 if 2**63 <= item < 2**64 else item for item in items]
