@@ -99,7 +99,7 @@ class Convolution:
         return np.ascontiguousarray(matrices).reshape(self.groups, self.filters, self.depth)
 
     def _by_group(self, outputs: np.ndarray) -> np.ndarray:
-        """A view of the output, or of its gradient, indexed by group, image, position and filter."""
+        """A view of the output or its gradient, indexed by group, image, position and filter."""
         split = outputs.reshape(self.images, self.groups, self.filters, *self.positions)
         return split.transpose(1, 0, *range(3, split.ndim), 2)
 

@@ -33,8 +33,8 @@ _backward = Op(
 def _for_each_dim(name: str, values: Shape, count: int) -> Shape:
     if len(values) not in (1, count):
         raise RuntimeError(
-            f"convolution: expected {name} to be a single integer value or a list of {count} values "
-            f"to match the convolution dimensions, but got {name}={list(values)}"
+            f"convolution: expected {name} to be a single integer value or a list of {count} "
+            f"values to match the convolution dimensions, but got {name}={list(values)}"
         )
     return values * count if len(values) == 1 else values
 
@@ -103,7 +103,8 @@ def _output_shape(x: Tensor, w: Tensor, *settings: Any) -> Shape:
     if any(size < span for size, span in zip(padded, spans)):
         raise RuntimeError(
             f"Calculated padded input size per channel: ({' x '.join(map(str, padded))}). Kernel "
-            f"size: ({' x '.join(map(str, spans))}). Kernel size can't be greater than actual input size"
+            f"size: ({' x '.join(map(str, spans))}). "
+            "Kernel size can't be greater than actual input size"
         )
     _check_same_dtype(x, w, "weight")
     if x._rl_dtype is dtypes.bool_:

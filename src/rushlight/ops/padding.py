@@ -50,14 +50,15 @@ def _(x: Tensor, pad: Shape, value: Any) -> Spec:
 @_pad.kernel
 def _(out: np.ndarray, x: np.ndarray, pad: Shape, value: Any) -> None:
     kernels.fill(out, value)
-    kept, places = [], []
+    kept: list[Any] = [...]  # so that a 0-dim array stays an array
+    places: list[Any] = [...]
     for size, (before, after) in zip(x.shape, _margins(pad, x.ndim)):
         start, stop = max(-before, 0), size + min(after, 0)
         if start >= stop:
             return
         kept.append(slice(start, stop))
         places.append(slice(start + before, stop + before))
-    kernels.copy(out[*places, ...], x[*kept, ...])
+    kernels.copy(out[tuple(places)], x[tuple(kept)])
 
 
 @_pad.batch

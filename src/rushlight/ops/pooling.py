@@ -86,8 +86,8 @@ def _gradient_spec(grad: Tensor, x: Tensor, pooled: Shape) -> Spec:
     return _laid_out_like(x, x._rl_shape)
 
 
-def _batch_of(array: np.ndarray) -> np.ndarray:
-    return array if array.ndim == 4 else array[None]
+def _as_batches(*arrays: np.ndarray) -> Any:
+    return [array if array.ndim == 4 else array[None] for array in arrays]
 
 
 def _compute_type(array: np.ndarray) -> np.dtype:
@@ -128,7 +128,7 @@ max_pool = _pooling(
     "int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)"
 )
 max_pool.normalize(lambda x, *rest: (x, *_max_settings(*rest[:4]), rest[4]))
-max_pool.kernel(lambda outs, x, *rest: kernels.max_pool(*map(_batch_of, (*outs, x)), *rest[:4]))
+max_pool.kernel(lambda outs, x, *rest: kernels.max_pool(*_as_batches(*outs, x), *rest[:4]))
 max_pool.jvp(lambda tangents, outs, *args: (_at_maxima(tangents[0], outs[1]), None))
 max_pool.vjp(
     self=lambda grad, self, kernel_size, stride, padding, dilation, ceil_mode, out1: (
@@ -143,7 +143,7 @@ def _(x: Tensor, *settings: Any) -> tuple[Spec, Spec]:
     return _laid_out_like(x, shape), _laid_out_like(x, shape, dtypes.int64)
 
 
-_max_backward = _pooling(
+_max_backward: Op = _pooling(
     "max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, "
     "int[2] stride, int[2] padding, int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor"
 )
@@ -161,7 +161,8 @@ def _(grad: Tensor, x: Tensor, *rest: Any) -> Spec:
 
 @_max_backward.kernel
 def _(out: np.ndarray, grad: np.ndarray, *rest: Any) -> None:
-    kernels.max_pool_gradient(*map(_batch_of, (out, grad, rest[-1])), _compute_type(out))
+    out, grad, indices = _as_batches(out, grad, rest[-1])
+    kernels.max_pool_gradient(out, grad, indices, _compute_type(out))
 
 
 def _add_average_kernels(forward: Op, backward: Op, windows: Callable[..., Any]) -> None:
@@ -170,16 +171,18 @@ def _add_average_kernels(forward: Op, backward: Op, windows: Callable[..., Any])
     @forward.kernel
     def _(out: np.ndarray, x: np.ndarray, *settings: Any) -> None:
         if out.size:
-            found = windows(x.shape[-2:], out.shape[-2:], *settings)
-            kernels.average_pool(_batch_of(out), _batch_of(x), *found, compute=_compute_type(x))
+            rows, columns, divisor = windows(x.shape[-2:], out.shape[-2:], *settings)
+            out, x = _as_batches(out, x)
+            kernels.average_pool(out, x, rows, columns, divisor, _compute_type(x))
 
     @backward.kernel
     def _(out: np.ndarray, grad: np.ndarray, x: np.ndarray, *settings: Any) -> None:
         if not grad.size:
             out.fill(0)
             return
-        found = windows(x.shape[-2:], grad.shape[-2:], *settings)
-        kernels.average_pool_gradient(*map(_batch_of, (out, grad)), *found, _compute_type(x))
+        rows, columns, divisor = windows(x.shape[-2:], grad.shape[-2:], *settings)
+        out, grad = _as_batches(out, grad)
+        kernels.average_pool_gradient(out, grad, rows, columns, divisor, _compute_type(x))
 
 
 def _average_shape(x: Tensor, *settings: Any) -> Shape:
@@ -208,7 +211,7 @@ average_pool.vjp(
     )
 )  # fmt: skip
 
-_average_backward = _pooling(
+_average_backward: Op = _pooling(
     "avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, "
     "int[2] padding, bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor"
 )
@@ -228,8 +231,8 @@ def _adaptive_shape(x: Tensor, counts: Shape) -> Shape:
     _check_images("adaptive_avg_pool2d", x, (dtypes.FLOAT,))
     if len(counts) != 2 or min(counts) < 0:
         raise RuntimeError(
-            "adaptive_avg_pool2d: output_size must be 2 values, and elements of output_size must be "
-            f"greater than or equal to 0, but got {list(counts)}"
+            "adaptive_avg_pool2d: output_size must be 2 values, and elements of output_size must "
+            f"be greater than or equal to 0, but got {list(counts)}"
         )
     return (*x._rl_shape[:-2], *counts)
 
@@ -239,7 +242,7 @@ adaptive_pool.meta(lambda x, counts: _laid_out_like(x, _adaptive_shape(x, counts
 adaptive_pool.vjp(self=lambda grad, self: _adaptive_backward.apply(grad, self))
 adaptive_pool.linear()
 
-_adaptive_backward = _pooling(
+_adaptive_backward: Op = _pooling(
     "_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor"
 )
 _adaptive_backward.meta(

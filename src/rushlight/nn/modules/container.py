@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import operator
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, KeysView, Mapping
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
 from typing import Any, Self
 
 from ...core.tensor import Tensor
@@ -121,8 +121,9 @@ class Sequential(_ModuleSequence):
     def __init__(self, *args: Any) -> None:
         super().__init__()
         named = len(args) == 1 and isinstance(args[0], dict)
-        for name, module in args[0].items() if named else enumerate(args):
-            self.add_module(name if named else str(name), module)
+        entries = args[0] if named else {str(number): module for number, module in enumerate(args)}
+        for name, module in entries.items():
+            self.add_module(name, module)
 
     def forward(self, input: Any) -> Any:
         for module in self:
@@ -135,7 +136,7 @@ class Sequential(_ModuleSequence):
     def __add__(self, other: Sequential) -> Sequential:
         if not isinstance(other, Sequential):
             raise ValueError(
-                f"add operator supports only objects of Sequential class, but {type(other)} is given."
+                f"add operator supports only objects of Sequential class, not {type(other)}"
             )
         return Sequential(*self, *other)
 
@@ -255,12 +256,12 @@ def _as_parameter(value: Any) -> Any:
     return Parameter(value) if plain else value
 
 
-def _summaries(entries: Iterable[tuple[Any, Any]]) -> str:
+def _summaries(entries: Iterable[tuple[Any, Any]], type_of: Callable[[Tensor], Any]) -> str:
     def summary(value: Any) -> str:
         if not isinstance(value, Tensor):
             return f"Object of type: {type(value).__name__}"
         kind = "Parameter" if isinstance(value, Parameter) else "Tensor"
-        return f"{kind} containing: [{value.dtype} of size {'x'.join(map(str, value.shape))}]"
+        return f"{kind} containing: [{type_of(value)} of size {'x'.join(map(str, value.shape))}]"
 
     return "\n".join(f"  ({key}): {summary(value)}" for key, value in entries)
 
@@ -304,7 +305,7 @@ class ParameterList(Module):
         return self
 
     def extra_repr(self) -> str:
-        return _summaries(enumerate(self))
+        return _summaries(enumerate(self), lambda t: t.dtype)
 
 
 class ParameterDict(_Dict):
@@ -377,4 +378,4 @@ class ParameterDict(_Dict):
         return self
 
     def extra_repr(self) -> str:
-        return _summaries(self.items())
+        return _summaries(self.items(), lambda t: t.type())
