@@ -16,16 +16,12 @@ from ..core.tensor import Spec, Tensor, check_in_storage, on_storage, place, spe
 from ..core.views import views_of
 from .creation import Device, leaf, new_spec
 from .namespace import method
-
-
-def is_opaque(t: Tensor) -> bool:
-    """Whether the tensor's class, not its storage, knows its values: it is fake or a wrapper."""
-    return t._rl_array is None and not t._rl_plain
+from .properties import is_opaque
 
 
 def _get_data(input: Tensor) -> Tensor:
     """The same memory with no history, and a version of its own: autograd misses its writes."""
-    if input._rl_plain and local.state.plain:
+    if input._rl_plain and input._rl_array is not None and local.state.plain:
         return on_storage(input.untyped_storage(), spec_of(input))
     t = input.detach()
     if t._rl_level is None and t is not input:
@@ -97,7 +93,7 @@ def _check_recastable(t: Any, cls: type) -> None:
 
 
 @method()
-@staticmethod
+@staticmethod  # type: ignore[misc]
 def _make_subclass(cls: type[Tensor], data: Tensor, require_grad: bool = False) -> Any:
     """A leaf of class `cls` with the memory and version of `data`."""
     _check_class(cls)
@@ -122,7 +118,7 @@ def as_subclass(input: Tensor, cls: type[Tensor]) -> Any:
 
 
 @method()
-@staticmethod
+@staticmethod  # type: ignore[misc]
 def _make_wrapper_subclass(
     cls: type[Tensor],
     size: Sequence[int],

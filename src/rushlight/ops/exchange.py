@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import devices, dtypes, geometry
+from ..core import dtypes, geometry
 from ..core.dispatch import release
 from ..core.op import Op
 from ..core.schema import as_dtype
@@ -15,6 +15,7 @@ from ..core.storage import storage_on
 from ..core.tensor import Spec, Tensor, on_storage, spec_like
 from ..kernels import pointwise as kernels
 from .namespace import function, method
+from .properties import is_opaque
 
 # A constant enters by this op, so that modes, tracing and fake mode can see it.
 lift_fresh = Op("lift_fresh(Tensor self) -> Tensor")
@@ -126,7 +127,7 @@ def exported(name: str, t: Tensor) -> np.ndarray:
             f"to a running {t._rl_level.name}"
         )
     if t._rl_array is None:
-        if t._rl_plain and t.device is devices.META:
+        if not is_opaque(t):
             raise TypeError(f"can't convert meta device type tensor to {name}: it has no data")
         raise RuntimeError(
             f".{name}() is not supported for tensor subclasses without data, such as "

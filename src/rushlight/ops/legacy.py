@@ -14,6 +14,7 @@ from .aliasing import _make_subclass, as_subclass
 from .constants import as_tensor, tensor
 from .creation import Device
 from .namespace import FUNCTIONS, method
+from .properties import is_opaque
 
 
 def _construct(args: tuple[Any, ...], dtype: dtypes.dtype, device: Device) -> Tensor:
@@ -25,7 +26,7 @@ def _construct(args: tuple[Any, ...], dtype: dtypes.dtype, device: Device) -> Te
     if isinstance(data, Tensor):
         if data.dtype is not dtype:
             raise TypeError(f"new(): expected a tensor of {dtype} (got {data.dtype})")
-        return as_subclass(data, Tensor) if data._rl_plain else data.view(data.shape)
+        return data.view(data.shape) if is_opaque(data) else as_subclass(data, Tensor)
     if isinstance(data, np.ndarray):
         return as_tensor(data, dtype, device)
     if not hasattr(data, "__len__"):
@@ -34,7 +35,7 @@ def _construct(args: tuple[Any, ...], dtype: dtypes.dtype, device: Device) -> Te
 
 
 @method("__new__")
-@staticmethod
+@staticmethod  # type: ignore[misc]
 def _new_instance(cls: type[Tensor], *args: Any, device: Device | None = None) -> Any:
     given = len(args) == 1 and isinstance(args[0], Tensor)
     t = _construct(args, args[0].dtype if given else dtypes.defaults.floating, device or "cpu")

@@ -92,6 +92,7 @@ def _number_of(item: Any, inferring: bool) -> tuple[Any, dtypes.dtype]:
         return item.item(), dtypes.from_numpy(item.dtype)
     if isinstance(item, SymInt):
         return int(item), dtypes.int64
+    kind: Any
     for kind in (bool, int, float, complex):
         if isinstance(item, kind):
             return kind(item), dtype_of_number(item)
@@ -116,6 +117,8 @@ def _array_of(items: list[Any], dtype: dtypes.dtype | None) -> np.ndarray:
         return np.array(items, np.bool_)
     if complex in kinds and not dtype.is_complex:
         raise TypeError(f"must be real number, not complex, for a tensor of {dtype}")
+    if dtype is dtypes.float32 or dtype is dtypes.float64:
+        return np.array(items, dtype._numpy)
     if dtype._differentiable:
         wide = np.array(items, np.complex128 if dtype.is_complex else np.float64)
         return casts.cast(wide, dtype._numpy)

@@ -81,7 +81,7 @@ def _copied(storage: UntypedStorage, memo: dict[int, Any]) -> UntypedStorage:
 @method("__deepcopy__")
 def _deep_copy(self: Tensor, memo: dict[int, Any]) -> Tensor:
     t = release(self)
-    if not t.is_leaf:
+    if t.grad_fn is not None:
         raise RuntimeError(
             "Only Tensors created explicitly by the user (graph leaves) support the deepcopy "
             f"protocol, but this one comes from {t.grad_fn.name()}. Copy `tensor.detach()` instead."

@@ -156,7 +156,7 @@ def _describe(self: Tensor, *, tensor_contents: str | None = None) -> str:
     array, dtype, size = t._rl_array, t._rl_dtype, f"size={tuple(t._rl_shape)}"
     # `Parameter` itself puts a line of its own above a plain tensor's text.
     is_plain = type(t) is Tensor or vars(type(t)).get("_rl_mark") == "_is_param"
-    opening = "tensor(" if is_plain else f"{type(t).__name__}("
+    opening = "tensor(" if is_plain or t._rl_level is not None else f"{type(t).__name__}("
     notes = [] if t.device is devices.CPU else [f"device='{t.device}'"]
     # The dtype goes unsaid where the text, read back, would give it.
     implied = [dtypes.defaults.floating]
@@ -173,7 +173,9 @@ def _describe(self: Tensor, *, tensor_contents: str | None = None) -> str:
         else:
             body = quiet().run(_contents, array, dtype, len(opening))
         notes += [] if _options.edgeitems else [size]
-    if dtype not in implied:
+    if t._rl_level is not None:
+        notes += [f"dtype={dtype}", f"inside={t._rl_level.name!r}"]
+    elif dtype not in implied:
         notes.append(f"dtype={dtype}")
     text = opening + (body if tensor_contents is None else tensor_contents)
     text = _with_notes(text, notes + _history_note(t), len(opening))

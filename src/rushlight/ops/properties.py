@@ -11,6 +11,11 @@ from ..core.tensor import Tensor
 from .namespace import attribute, function, method, public
 
 
+def is_opaque(t: Tensor) -> bool:
+    """Whether the tensor's class, not its storage, knows its values: it is fake or a wrapper."""
+    return t._rl_array is None and (not t._rl_plain or hasattr(t, "fake_mode"))
+
+
 @function()
 def is_tensor(obj: Any, /) -> bool:
     """Whether `obj` is a tensor."""

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from ..core import devices
 from ..core.dispatch import release
 from ..core.op import Op
 from ..core.state import local
 from ..core.tensor import Tensor
 from .namespace import method, public
+from .properties import is_opaque
 
 _item = Op("_local_scalar_dense(Tensor self) -> Scalar")
 _item.no_derivative()
@@ -30,7 +30,7 @@ def _(x: np.ndarray) -> Any:
 
 
 def _is_meta(t: Tensor) -> bool:
-    return t._rl_plain and t.device is devices.META
+    return t._rl_array is None and not is_opaque(t)
 
 
 @method()
@@ -52,7 +52,7 @@ def tolist(input: Tensor) -> Any:
     if _is_meta(input):
         raise NotImplementedError("Cannot copy out of meta tensor; no data!")
     # A trace must see each read, or it would take the values for constants.
-    if input._rl_plain and not local.state.tracer:
+    if input._rl_plain and input._rl_array is not None and not local.state.tracer:
         return input._rl_array.tolist()
     return [tolist(row) for row in input.unbind(0)] if input._rl_shape else item(input)
 
@@ -143,5 +143,5 @@ def _contains(self: Tensor, element: Any) -> bool:
 def _format(self: Tensor, format_spec: str) -> str:
     t = release(self)
     if not t._rl_shape and (format_spec or type(t) is Tensor) and not _is_meta(t):
-        return format(t._rl_array.item() if t._rl_plain else item(t), format_spec)
+        return format(item(t) if is_opaque(t) else t._rl_array.item(), format_spec)
     return object.__format__(self, format_spec)
