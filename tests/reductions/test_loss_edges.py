@@ -6,7 +6,7 @@ import pytest
 
 import rushlight as torch
 from rushlight import nn
-from rushlight.nn import functional as F  # noqa: N812
+from rushlight.nn import functional as F
 
 
 @pytest.mark.parametrize("label", [3, -1, -(2**63), 2**62])

@@ -60,7 +60,7 @@ def _suits_kernel(x: np.ndarray, axis: int) -> bool:
 
 
 def _rows(x: np.ndarray) -> np.ndarray:
-    return x.reshape(-1, x.shape[-1])
+    return x if x.ndim == 2 else x.reshape(-1, x.shape[-1])
 
 
 def softmax(out: np.ndarray, x: np.ndarray, axis: int, log: bool) -> None:
@@ -72,12 +72,11 @@ def softmax(out: np.ndarray, x: np.ndarray, axis: int, log: bool) -> None:
         softmax(wide, casts.widened(x), axis, log)
         casts.assign(out, wide)
     elif x.size:
-        # Positional arguments (axis, dtype, out, keepdims) save a small tensor a tenth of its time.
-        np.subtract(x, np.maximum.reduce(x, axis, None, None, True), out)
+        np.subtract(x, np.maximum.reduce(x, axis, keepdims=True), out)
         if log:
-            out -= np.log(np.add.reduce(np.exp(out), axis, None, None, True))
+            out -= np.log(np.add.reduce(np.exp(out), axis, keepdims=True))
         else:
-            out /= np.add.reduce(np.exp(out, out), axis, None, None, True)
+            out /= np.add.reduce(np.exp(out, out), axis, keepdims=True)
 
 
 def softmax_backward(
@@ -92,8 +91,8 @@ def softmax_backward(
         casts.assign(out, wide)
     elif log:
         np.exp(y, out)
-        out *= np.add.reduce(grad, axis, None, None, True)
+        out *= np.add.reduce(grad, axis, keepdims=True)
         np.subtract(grad, out, out)
     else:
-        np.subtract(grad, np.add.reduce(grad * y, axis, None, None, True), out)
+        np.subtract(grad, np.add.reduce(grad * y, axis, keepdims=True), out)
         out *= y

@@ -79,7 +79,8 @@ CASES = [
     Case(
         "logsumexp", lambda m, a: a.logsumexp(0), [(3, 2), (4,)], lambda a: np.log(np.exp(a).sum(0))
     ),
-    Case("logsumexp-keepdim", lambda m, a: a.logsumexp(-1, True), [(2, 3), (), (2, 0)]),
+    Case("logsumexp-keepdim", lambda m, a: a.logsumexp(-1, True), [(2, 3), ()]),
+    Case("logsumexp-empty", lambda m, a: a.logsumexp(1), [(2, 0)], smooth=False),
     *extremes("max"),
     *extremes("min"),
     Case("all", lambda m, a: (a > 0).all(0), [(2, 3), (0, 2)], lambda a: (a > 0).all(0)),

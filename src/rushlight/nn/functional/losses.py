@@ -7,7 +7,7 @@ import warnings
 from typing import Any
 
 from ...core import dtypes
-from ...core.promotion import common_dtype
+from ...core.promotion import common_dtype, promote_types
 from ...core.tensor import Tensor
 from ...ops import likelihood
 from ...ops.likelihood import MEAN, NONE, SUM
@@ -221,8 +221,7 @@ def _finished(
         loss = _reduced(losses, code)
         return loss if dtype is dtype._compute else loss.to(dtype)
     count = weight.expand(losses.shape).sum(dtype=weight.dtype._compute) if by_weight else None
-    loss = _reduced(losses * weight, code, count)
-    return loss.to(dtype) if loss.dtype is dtype._compute is not weight.dtype else loss
+    return _reduced(losses * weight, code, count).to(promote_types(dtype, weight.dtype))
 
 
 def mse_loss(
