@@ -60,7 +60,7 @@ def compare(monkeypatch, op, dtype, layout, **given):
             with pytest.raises(type(refusal)):
                 op(*args)
             return
-    monkeypatch.setattr(FAMILIES[op._opname], "prefer_ufunc", ())
+    monkeypatch.setattr(FAMILIES[op._opname], "prefer_ufunc", None)
     actual = op(*args)
     assert (actual.dtype, actual.stride()) == (expected.dtype, expected.stride())
     tolerance = TOLERANCE.get(actual.dtype, 0)

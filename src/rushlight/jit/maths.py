@@ -144,7 +144,7 @@ def _beyond_numpy(
         if settings.JIT:
             _each(on_values, x.reshape(-1), out.reshape(-1))
         else:
-            out.flat = [on_number(number) for number in x.reshape(-1).tolist()]
+            out.reshape(-1)[:] = [on_number(number) for number in x.reshape(-1).tolist()]
         return out
 
     return function(name, on_arrays, on_values)

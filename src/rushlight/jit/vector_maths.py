@@ -17,7 +17,7 @@ import numpy as np
 
 from .builder import active
 from .control import Variable, when
-from .values import Operand, Type, Value, emit, float32, intrinsic, select, unify
+from .values import Operand, Type, Value, boolean, emit, float32, intrinsic, select, unify
 
 Unary = Callable[[Value], Value]
 
@@ -68,15 +68,13 @@ def within(**bounds: float) -> Callable[[Unary], Unary]:
 def except_where(rare: Value, usual: Value, compute: Callable[[], Value]) -> Value:
     """`select(rare, compute(), usual)`, which runs `compute` only if some lane needs it."""
     result = Variable(usual)
-    with when(rare if rare.lanes == 1 else _lane_bits(rare) != 0):
+    with when(rare if rare.lanes == 1 else _lane_bits(rare).to(boolean)):
         result.set(select(rare, compute(), usual))
     return result.get()
 
 
 def _lane_bits(mask: Value) -> Value:
-    return emit(f"bitcast {mask.llvm} {mask.ref} to i{mask.lanes}", Type("u", mask.lanes)).to(
-        Type("i", 64)
-    )
+    return emit(f"bitcast {mask.llvm} {mask.ref} to i{mask.lanes}", Type("u", mask.lanes))
 
 
 def fma(a: Operand, b: Operand, c: Operand) -> Value:

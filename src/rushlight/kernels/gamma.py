@@ -15,7 +15,8 @@ _BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617
 def _of_positive(n: int, x: Any) -> Any:
     """Steps up by the recurrence to where Stirling's series, differentiated, has converged."""
     steps = 12 + n
-    total = float(math.factorial(n)) * sum((x + k) ** (-n - 1.0) for k in range(steps))
+    first = x ** (-n - 1.0)  # apart, since adding 0 would lose the sign of -0
+    total = float(math.factorial(n)) * sum(((x + k) ** (-n - 1.0) for k in range(1, steps)), first)
     inverse = 1 / (x + steps)
     series = math.factorial(n) / 2 * inverse
     for k, bernoulli in enumerate(_BERNOULLI, 1):

@@ -38,9 +38,10 @@ def _check_subtraction(common: dtype, a: Any, b: Any, alpha: Any) -> None:
     kinds = [t.dtype if isinstance(t, Tensor) else dtype_of_number(t) for t in (a, b)]
     bools = sum(kind._category == BOOL for kind in kinds)
     if bools:
+        operands = "two bool tensors" if bools == 2 else "a bool tensor"
         raise NotImplementedError(
-            f"Subtraction, the `-` operator, with {'two bool tensors' if bools == 2 else 'a bool tensor'} "
-            "is not supported. Use `^` for a difference of masks, or `~` to invert one."
+            f"Subtraction, the `-` operator, with {operands} is not supported. "
+            "Use `^` for a difference of masks, or `~` to invert one."
         )
     _check_alpha(common, a, b, alpha)
 
@@ -171,6 +172,12 @@ rsqrt = pointwise(
 def square(input: Tensor) -> Tensor:
     """`input * input`."""
     return input.pow(2)
+
+
+@public()
+def square_(input: Tensor) -> Tensor:
+    """`square` in place."""
+    return input.pow_(2)
 
 
 def _check_scaled_product(common: dtype, x: Tensor, a: Tensor, b: Tensor, value: Any) -> None:

@@ -76,7 +76,7 @@ def _(x: Tensor) -> Spec:
 @_view_as_complex.batch
 def _(x: Tensor) -> Tensor:
     _check_pairs(x._rl_shape[1:], x._rl_dtype)
-    return _view_as_complex.apply(x)  # type: ignore[no-any-return]
+    return _view_as_complex.apply(x)
 
 
 def _paired(x: Tensor) -> Tensor:
@@ -138,7 +138,7 @@ _conj_physical = pointwise(
     compiled=False,
     holomorphic=False,
     mutable=False,
-    self=lambda grad: conj(grad),
+    self=lambda grad: grad.conj(),
 )
 
 

@@ -25,9 +25,9 @@ def _refusing_zero(family: Family) -> Family:
 
     def checked(out: np.ndarray, a: Any, b: Any, *rest: Any) -> None:
         compute = rest[-1]
-        if compute._category == INTEGER and out.size:
-            if not np.asarray(b).astype(compute._numpy, copy=False).all():
-                raise RuntimeError(f"ZeroDivisionError: {family.name} of integers by zero")
+        whole = compute._category == INTEGER and out.size
+        if whole and not np.asarray(b).astype(compute._numpy, copy=False).all():
+            raise RuntimeError(f"ZeroDivisionError: {family.name} of integers by zero")
         divide(out, a, b, *rest)
 
     for op in (*family.ops, *family.in_place_ops):

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from ..core import dtypes
 from ..core.dtypes import FLOAT
 from ..core.tensor import Tensor
 from ..jit import maths
@@ -26,7 +25,7 @@ def _elementary(
         getattr(maths, name),
         doc,
         ufunc=getattr(np, name),
-        prefer_ufunc=() if "float64" in BOUNDS[name] else (dtypes.float64,),
+        prefer_ufunc=lambda dtype, x: dtype._name not in BOUNDS[name],
         result=Result.FLOAT,
         aliases=aliases,
         self=slope,
@@ -90,7 +89,7 @@ atan2 = pointwise(
     maths.atan2,
     "The angle of the point (`other`, `input`), between -pi and pi.",
     ufunc=np.atan2,
-    prefer_ufunc=(dtypes.float32, dtypes.float64),
+    prefer_ufunc=lambda dtype, y, x: True,
     result=Result.FLOAT,
     kinds=(FLOAT,),
     aliases=["arctan2"],

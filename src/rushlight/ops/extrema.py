@@ -22,7 +22,7 @@ def _check_ordered(common: dtype, a: Any, b: Any) -> None:
 
 def _share(grad: Tensor, loses: Tensor, ties: Tensor) -> Tensor:
     """The winner takes the gradient, and a tie splits it."""
-    return where(loses, 0, where(ties, grad / 2, grad))  # type: ignore[no-any-return]
+    return where(loses, 0, where(ties, grad / 2, grad))
 
 
 maximum = pointwise(
@@ -134,7 +134,7 @@ def clamp_(input: Tensor, min: Any = None, max: Any = None) -> Tensor:
         min, max = (
             bound if isinstance(bound, Tensor) else _as_bound(input, bound) for bound in (min, max)
         )
-    return _clamp.in_place(input, min, max)  # type: ignore[no-any-return]
+    return _clamp.in_place(input, min, max)
 
 
 def _as_bound(input: Tensor, number: Any) -> Tensor:

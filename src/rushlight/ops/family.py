@@ -149,7 +149,8 @@ class Family:
         types = [_BOOL if mask else compute for mask in self.masks]
         direct = self.ufunc is not None and tuple(operands[self.arity :]) == self.defaults
         worthwhile = out.size >= (kernels.LARGE if direct and out.itemsize > 2 else kernels.MEDIUM)
-        worthwhile = worthwhile and not (direct and dtype in self.prefer_ufunc)
+        if worthwhile and direct and self.prefer_ufunc is not None:
+            worthwhile = not self.prefer_ufunc(dtype, *operands)
         compilable = self.compiled and (compute.kind != "b" or self.result is Result.BOOL)
         if worthwhile and compilable and kernels.run_compiled(self.formula, out, operands, types):
             return
@@ -168,7 +169,7 @@ class Family:
     function: Callable[..., Any]
     in_place: Callable[..., Any]
     takes_numbers: bool
-    prefer_ufunc: Sequence[dtypes.dtype]
+    prefer_ufunc: Callable[..., bool] | None
 
 
 def _rounded(operand: Any, dtype: np.dtype) -> Any:
@@ -248,7 +249,7 @@ def pointwise(
     kinds: Sequence[int] = ALL_KINDS,
     check: Callable[..., None] | None = None,
     compiled: bool = True,
-    prefer_ufunc: Sequence[dtypes.dtype] = (),
+    prefer_ufunc: Callable[..., bool] | None = None,
     holomorphic: bool = True,
     numbers: bool = False,
     mutable: bool = True,
@@ -265,7 +266,8 @@ def pointwise(
     kinds       the kinds of dtype that it computes in
     check       `check(common_dtype, *args)` refuses what else is invalid
     compiled    False if the formula runs only on NumPy arrays
-    prefer_ufunc  dtypes in which the formula calls the C library a lane at a time, and loses to it
+    prefer_ufunc  `prefer_ufunc(dtype, *args)` is true where the formula would call the C library a
+                lane at a time, which took 4 to 25 times as long as NumPy's AVX-512 loops
     numbers     whether the first overload takes Python numbers for tensors, as `add.Tensor` does
     mutable     whether there is an in-place form
     operator    such as "add", for `__add__`, `__radd__` and `__iadd__`
@@ -276,7 +278,7 @@ def pointwise(
     FAMILIES.setdefault(family.name, family)  # a later one, such as round.decimals, is a variant
     family.takes_numbers, family.prefer_ufunc = numbers, prefer_ufunc
     for argument in family.ops[0]._schema.arguments:
-        if argument.type == "Tensor" and (numbers or argument.name == "other"):
+        if argument.type == "Tensor" and (numbers or (argument.name == "other" and listed[1:])):
             argument.convert = _tensor_or_number
     for op in family.ops:
         family.add_rules(op, slopes, holomorphic)

@@ -6,10 +6,11 @@ import cmath
 import math
 from typing import Any
 
-from ..core.dtypes import dtype
+from ..core.dtypes import dtype, float64
 from ..core.promotion import check_fits
 from ..core.tensor import Tensor
 from ..jit import maths
+from ..jit.vector_powers import QUICK_POWERS
 from .comparison import where
 from .family import pointwise
 from .signs import flat
@@ -23,6 +24,11 @@ def _check_exponent(common: dtype, base: Any, exponent: Any) -> None:
             f"Integers to negative integer powers are not allowed: got {common} ** {exponent}"
         )
     check_fits(exponent, common._compute)
+
+
+def _lacks_vector_form(compute: dtype, base: Any, exponent: Any) -> bool:
+    is_quick = isinstance(exponent, int | float) and exponent in QUICK_POWERS
+    return compute is float64 and not is_quick
 
 
 def _base_gradient(grad: Tensor, self: Tensor, exponent: Any) -> Any:
@@ -58,6 +64,8 @@ power = pointwise(
     ],
     maths.pow,
     "`input ** exponent`. Either may be a number.",
+    ufunc=maths.pow,
+    prefer_ufunc=_lacks_vector_form,
     check=_check_exponent,
     operator="pow",
     self=_base_gradient,

@@ -28,9 +28,17 @@ absolute = pointwise(
     holomorphic=False,
     aliases=["absolute"],
     operator="abs",
-    self=lambda grad, self: grad.real * self.sgn(),
+    self=lambda grad, self: grad * self.sgn(),
 )
 absolute.ops[0].jvp(lambda tangents, out, x: (tangents[0] * x.sgn().conj()).real)
+_check_abs_write = absolute.in_place_ops[0].meta_rule
+
+
+@absolute.in_place_ops[0].meta
+def _(x: Tensor) -> Any:
+    if x.is_complex():
+        raise NotImplementedError("In-place abs is not supported for complex tensors.")
+    return _check_abs_write(x)
 
 
 def _check_real(common: dtype, x: Tensor) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 
 from ..core.dtypes import FLOAT, dtype
+from ..core.promotion import check_castable
 from ..core.tensor import Tensor
 from ..jit import maths
 from ..kernels import gamma
@@ -54,7 +55,8 @@ digamma = pointwise(
 def _check_order(common: dtype, n: int, x: Tensor) -> None:
     if not 0 <= n <= gamma.HIGHEST_ORDER:
         raise RuntimeError(
-            f"polygamma(n, x) does not support negative n, nor n above {gamma.HIGHEST_ORDER}: got {n}"
+            "polygamma(n, x) does not support negative n, "
+            f"nor n above {gamma.HIGHEST_ORDER}: got {n}"
         )
 
 
@@ -81,3 +83,11 @@ def polygamma(n: int, input: Tensor) -> Tensor:
 def _polygamma_method(input: Tensor, n: int) -> Tensor:
     """The `n`th derivative of `digamma`."""
     return _polygamma(n, input)
+
+
+@method()
+def polygamma_(input: Tensor, n: int) -> Tensor:
+    """`polygamma` in place."""
+    result = _polygamma(n, input.clone())  # backward needs the old values
+    check_castable(result.dtype, input.dtype)
+    return input.copy_(result)

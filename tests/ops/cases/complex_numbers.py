@@ -24,6 +24,7 @@ def of_pairs(name, call, reference):
         lambda m, a, b: parts(call(m.complex(a, b)) + 0j),
         TWO,
         lambda a, b: parts(reference(a + 1j * b) + 0j),
+        strides=name != "complex-angle",  # PyTorch makes that one contiguous
         dtypes=PARTS,
     )
 
@@ -40,7 +41,7 @@ CASES = [
         dtypes=PARTS,
     ),
     Case("write-to-parts", write_to_parts, TWO[:1], dtypes=PARTS),
-    Case("angle", lambda m, a: a.angle(), ONE, np.angle),
+    Case("angle", lambda m, a: a.angle(), ONE, np.angle, strides=False),
     Case("polar", lambda m, a, b: m.polar(a, b).imag, TWO, lambda a, b: a * np.sin(b), POSITIVE,
          dtypes=PARTS),
     of_pairs("complex", lambda z: z, lambda z: z),

@@ -24,7 +24,7 @@ def on(name):
 
 def polygammas(m, a):
     # PyTorch's trigamma is good to only nine digits, so the orders start above it.
-    return m.polygamma(2, a), a.polygamma(3)
+    return m.polygamma(2, a), a.polygamma(3), (a * 1.0).polygamma_(4)
 
 
 CASES = [
