@@ -92,8 +92,8 @@ def _check_recastable(t: Any, cls: type) -> None:
         )
 
 
-@method()
-@staticmethod  # type: ignore[misc]
+@method()  # type: ignore[misc]
+@staticmethod
 def _make_subclass(cls: type[Tensor], data: Tensor, require_grad: bool = False) -> Any:
     """A leaf of class `cls` with the memory and version of `data`."""
     _check_class(cls)
@@ -117,8 +117,8 @@ def as_subclass(input: Tensor, cls: type[Tensor]) -> Any:
     return view
 
 
-@method()
-@staticmethod  # type: ignore[misc]
+@method()  # type: ignore[misc]
+@staticmethod
 def _make_wrapper_subclass(
     cls: type[Tensor],
     size: Sequence[int],

@@ -34,8 +34,8 @@ def _construct(args: tuple[Any, ...], dtype: dtypes.dtype, device: Device) -> Te
     return tensor(data, dtype=dtype, device=device)
 
 
-@method("__new__")
-@staticmethod  # type: ignore[misc]
+@method("__new__")  # type: ignore[misc]
+@staticmethod
 def _new_instance(cls: type[Tensor], *args: Any, device: Device | None = None) -> Any:
     given = len(args) == 1 and isinstance(args[0], Tensor)
     t = _construct(args, args[0].dtype if given else dtypes.defaults.floating, device or "cpu")
