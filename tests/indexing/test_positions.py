@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import rushlight as torch
-from rushlight.ops.lookups import embedding
+from rushlight.nn.functional import embedding
 
 WRITES = {
     "setitem": lambda x, i: x.__setitem__(i, 1),
@@ -127,3 +127,20 @@ def test_half_precision_terms_accumulate_in_float32():
     total = torch.zeros(1, dtype=torch.bfloat16)
     total.index_add_(0, torch.zeros(1024, dtype=torch.int64), total.new_ones(1024))
     assert total.item() == 1024
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_many_rows_accumulate_in_order(dtype):
+    rng = np.random.default_rng(0)
+    rows, terms = rng.integers(-50, 50, 4000), rng.normal(size=(4000, 37)).astype(dtype)
+    expected = np.ones((50, 37), dtype)
+    total = torch.tensor(expected).index_put([torch.tensor(rows)], torch.tensor(terms), True)
+    np.add.at(expected, rows, terms)
+    np.testing.assert_array_equal(total.numpy(), expected)
+
+
+def test_every_position_of_a_long_expanded_index_is_checked():
+    index = torch.arange(101).expand(3, 101)
+    assert torch.zeros(101)[index].shape == (3, 101)
+    with pytest.raises(IndexError, match="index 100 is out of bounds"):
+        torch.zeros(100)[index]

@@ -9,7 +9,7 @@ if they are neighbours, and otherwise comes first. Masks become positions when a
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -100,7 +100,8 @@ class _Result(NamedTuple):
     kept: list[int]  # the dimensions of the source that remain
 
 
-def _result(shape: Shape, index_shapes: Sequence[Shape | None]) -> _Result:
+@lru_cache(maxsize=1024)
+def _result(shape: Shape, index_shapes: tuple[Shape | None, ...]) -> _Result:
     given = {dim: own for dim, own in enumerate(index_shapes) if own is not None}
     try:
         block = reduce(geometry.broadcast, given.values())
@@ -117,8 +118,8 @@ def _result(shape: Shape, index_shapes: Sequence[Shape | None]) -> _Result:
     return _Result((*sizes[:start], *block, *sizes[start:]), block, start, kept)
 
 
-def _shapes(indices: Indices) -> list[Shape | None]:
-    return [None if t is None else t._rl_shape for t in indices]
+def _shapes(indices: Indices) -> tuple[Shape | None, ...]:
+    return tuple([None if t is None else t._rl_shape for t in indices])
 
 
 def _checked_key(name: str, x: np.ndarray, indices: list[Any]) -> list[Any] | None:
@@ -141,7 +142,7 @@ def _batched_indices(
     x: Tensor, x_batched: bool, indices: Indices, batched: Sequence[bool]
 ) -> tuple[list[Tensor | None], list[int]]:
     """An index list for a whole batch, and the order of its result's dimensions that vmap wants."""
-    shapes = [s and s[bool(flag) :] for s, flag in zip(_shapes(indices), batched)]
+    shapes = tuple(s and s[bool(flag) :] for s, flag in zip(_shapes(indices), batched))
     member = _result(x._rl_shape[bool(x_batched) :], shapes)
     rank, start = len(member.block), member.start
     lifted = [with_rank(t, rank) if t is not None and b else t for t, b in zip(indices, batched)]
@@ -177,9 +178,11 @@ def _(x: Tensor, indices: Indices) -> Spec:
     # The result follows the layouts of the operands, as that of a pointwise op does.
     own = [x.stride()[dim] for dim in kept]
     layouts = [(*own[:start], *[0] * len(block), *own[start:])]
+    padded = (*[1] * start, *block, *[1] * (len(kept) - start))
     for t in tensors:
         strides = geometry.expanded_strides(t._rl_shape, t.stride(), block)
-        layouts.append((*[0] * start, *strides, *[0] * (len(kept) - start)))
+        strides = geometry.reshaped_strides(block, strides, padded) or ()
+        layouts.append(geometry.expanded_strides(padded, strides, shape))
     order = geometry.memory_order(shape, layouts)
     return Spec(shape, x._rl_dtype, geometry.strides_in_order(shape, order))
 
@@ -197,7 +200,7 @@ def _(size: int, batched: Sequence[Any], x: Tensor, indices: Indices) -> Tensor:
     return out if order == sorted(order) else out.permute(order)
 
 
-_index_put = Op(
+_index_put: Op = Op(
     "index_put(Tensor self, Tensor?[] indices, Tensor values, bool accumulate=False) -> Tensor",
     any_device=True,
 )

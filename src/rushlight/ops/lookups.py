@@ -184,68 +184,35 @@ def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tenso
     return _copy(input.scatter_, input, dim, index, source)
 
 
-def _fill_arguments(x: Tensor, dim: int, index: Tensor, value: Any) -> tuple[Any, ...]:
-    """The arguments of the `index_put` that does the work of `index_fill`."""
+def _fill(x: Tensor, dim: int, index: Tensor, value: Any, mutate: bool) -> Tensor:
     if index.ndim > 1:
         raise RuntimeError(f"index_fill: Index has to be a vector/scalar, not {list(index.shape)}")
     if index._rl_dtype not in POSITION_DTYPES:
         raise IndexError(f"index_fill: Expected dtype int64 for index, not {index.dtype}")
-    if not isinstance(value, Tensor):
-        value = x.new_full((), value)
-    elif value.ndim:
+    dim = wrap_dim(dim, x.ndim)
+    if x.ndim and not isinstance(value, Tensor):
+        put = x.index_put_ if mutate else x.index_put
+        return put([*[None] * dim, index], x.new_full((), value))
+    if isinstance(value, Tensor) and value.ndim:
         raise RuntimeError(
             "index_fill only supports a 0-dimensional value tensor, but got tensor with "
             f"{value.ndim} dimension(s)."
         )
-    if value._rl_dtype._category == dtypes.COMPLEX and not x._rl_dtype.is_complex:
-        raise RuntimeError(
-            "index_fill: Converting complex Scalar to non-complex type is not supported"
-        )
-    return x if x.ndim else x.view(1), [*[None] * wrap_dim(dim, x.ndim), index], value.to(x.dtype)
+    # Through a mask, a repeated position counts once in the gradient of `value`.
+    size, yes = x._rl_shape[dim : dim + 1], index.new_ones((), dtype=dtypes.bool_)
+    mask = (
+        yes.new_zeros(size or (1,)).index_put([index], yes).view(size + (1,) * (x.ndim - dim - 1))
+    )
+    return x.masked_fill_(mask, value) if mutate else x.masked_fill(mask, value)
 
 
 @public()
 def index_fill(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
     """A copy of `input` with `value` throughout the slices at the given positions."""
-    out = Tensor.index_put(*_fill_arguments(input, dim, index, value))
-    return out if input.ndim else out.view(())
+    return _fill(input, dim, index, value, mutate=False)
 
 
 @method()
 def index_fill_(input: Tensor, dim: int, index: Tensor, value: Any) -> Tensor:
     """`index_fill` in place."""
-    Tensor.index_put_(*_fill_arguments(input, dim, index, value))
-    return input
-
-
-def embedding(
-    input: Tensor,
-    weight: Tensor,
-    padding_idx: int | None = None,
-    max_norm: float | None = None,
-    norm_type: float = 2.0,
-    scale_grad_by_freq: bool = False,
-    sparse: bool = False,
-) -> Tensor:
-    """The row of `weight` for each position in `input`. Row `padding_idx` gets no gradient."""
-    if max_norm is not None or scale_grad_by_freq or sparse:
-        option = (
-            "max_norm" if max_norm is not None else "sparse" if sparse else "scale_grad_by_freq"
-        )
-        raise NotImplementedError(f"embedding: {option} is not supported yet")
-    for name, t in (("input", input), ("weight", weight)):
-        if not isinstance(t, Tensor):
-            raise TypeError(
-                f"embedding(): argument '{name}' must be Tensor, not {type(t).__name__}"
-            )
-    if weight.ndim != 2:
-        raise RuntimeError(f"embedding: 'weight' must be 2-D, not {list(weight.shape)}")
-    check_position_dtype("embedding", input)
-    count, width = weight._rl_shape
-    if padding_idx is not None and not -count <= padding_idx < count:
-        raise AssertionError(f"Padding_idx must be within num_embeddings: {padding_idx}, {count}")
-    positions = input if input.ndim == 1 else input.reshape(-1)
-    rows = _index_select.apply(weight, 0, positions)
-    if padding_idx is not None and (rows._rl_requires_grad or not local.state.plain):
-        rows = rows.where((positions != padding_idx % count).unsqueeze(1), rows.detach())
-    return rows if input.ndim == 1 else rows.view(*input._rl_shape, width)
+    return _fill(input, dim, index, value, mutate=True)

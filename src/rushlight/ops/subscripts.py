@@ -17,7 +17,7 @@ from ..core.schema import number
 from ..core.state import local
 from ..core.symbolic import SymInt
 from ..core.tensor import Tensor
-from .advanced_indexing import MASK_DTYPES, index_op, index_put_
+from .advanced_indexing import MASK_DTYPES, POSITION_DTYPES, index_op, index_put_
 from .namespace import FUNCTIONS, method
 from .slices import select_op, slice_op
 from .views import alias
@@ -76,7 +76,7 @@ def _can_read(t: Tensor) -> bool:
 
 
 def _canonical(item: Any) -> Any:
-    """One item of a key as an integer, a slice, None, Ellipsis or a tensor."""
+    """One item of a key as an integer, a bool, a slice, None, Ellipsis or a tensor."""
     if type(item) in (int, slice, SymInt) or item is None or item is ...:
         return item
     if isinstance(item, Tensor):
@@ -86,7 +86,7 @@ def _canonical(item: Any) -> Any:
             return item
         return item.item() if _can_read(item) else item.long()
     if isinstance(item, bool | np.bool_):
-        return FUNCTIONS["tensor"](bool(item), device="cpu")
+        return bool(item)
     if isinstance(item, np.ndarray) or _is_sequence(item):
         data = np.array(item) if isinstance(item, np.ndarray) else item
         t = FUNCTIONS["tensor"](data, device="cpu")
@@ -104,7 +104,7 @@ def _width(item: Any) -> int:
     """How many dimensions an item of a key uses up."""
     if isinstance(item, Tensor):
         return item.ndim if item._rl_dtype in MASK_DTYPES else 1
-    return 0 if item is None or item is ... else 1
+    return 0 if item is None or item is ... or type(item) is bool else 1
 
 
 def _resolve(x: Tensor, key: Any) -> tuple[Tensor, list[Tensor | None]]:
@@ -126,6 +126,9 @@ def _resolve(x: Tensor, key: Any) -> tuple[Tensor, list[Tensor | None]]:
             x, dim = x.unsqueeze(dim), dim + 1
         elif item is ...:
             dim, written_dim, spare = dim + spare, written_dim + spare, 0
+        elif type(item) is bool:
+            x, tensors[dim] = x.unsqueeze(dim), FUNCTIONS["arange"](int(item), device=x.device)
+            dim += 1
         elif not isinstance(item, Tensor):
             x = _select(x, dim, item, written_dim)
         elif item._rl_dtype in MASK_DTYPES and not item._rl_shape:
@@ -161,6 +164,8 @@ def __getitem__(input: Tensor, key: Any) -> Tensor:
             return _select(input, 0, key, 0)
         if type(key) is slice:
             return _slice(input, 0, key)
+        if type(key) is Tensor and key._rl_shape and key._rl_dtype in POSITION_DTYPES:
+            return index_op.apply(input, [key])
     view, indices = _resolve(input, key)
     if indices:
         return index_op(view, indices)

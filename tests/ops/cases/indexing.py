@@ -102,8 +102,11 @@ CASES = [
     ),
     Case("index_copy", lambda m, a, b: a.index_copy(1, m.tensor([3, 0]), b), [[(2, 4), (2, 2)]]),
     Case(
-        "index_fill", lambda m, a, b: a.index_fill(-1, m.tensor([0]), b), [[(2, 4), ()], [(), ()]]
+        "index_fill",
+        lambda m, a, b: a.index_fill(-1, m.tensor([0, 0]), b),
+        [[(2, 4), ()], [(), ()]],
     ),
+    Case("index_fill_", lambda m, a: a.clone().index_fill_(0, m.tensor([-1]), 1), [(3, 2), ()]),
     Case("gather", lambda m, a: a.gather(1, m.tensor(SPOTS)), [(3, 4)]),
     Case("gather-scalar", lambda m, a: a.gather(0, m.tensor(0)), [(3,), ()]),
     Case("scatter", lambda m, a, b: a.scatter(0, m.tensor(SPOTS), b), [[(3, 4), (2, 3)]]),
