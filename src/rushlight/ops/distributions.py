@@ -124,7 +124,7 @@ def _inward(end: int, step: int, dtype: Dtype) -> int:
     """An end of a range, moved if its neighbour `step` away would round to beyond the range."""
     inner = end + step
     rounded = int(casts.from_number(inner, dtype._numpy).astype(np.float64))
-    if rounded >= end if step < 0 else rounded < end:
+    if end <= rounded <= _INT64_MAX if step < 0 else rounded < end:
         return rounded + step * (1 << abs(inner).bit_length() - _REAL[dtype][0])
     return end
 
