@@ -108,7 +108,13 @@ def avg_pool1d(
 
 def adaptive_avg_pool2d(input: Tensor, output_size: int | Sequence[int | None]) -> Tensor:
     """The means of windows that cover the image evenly. A size of None keeps the input's."""
-    sizes = output_size if isinstance(output_size, tuple | list) else (output_size,) * 2
+    listed = isinstance(output_size, tuple | list)
+    sizes: Any = output_size if listed else (output_size,) * 2
+    if listed and isinstance(input, Tensor) and input.ndim <= len(sizes):
+        raise ValueError(
+            f"Input dimension should be at least {len(sizes) + 1} for output_size {list(sizes)}, "
+            f"but the input has shape {list(input.shape)}"
+        )
     if len(sizes) == 2 and isinstance(input, Tensor) and input.ndim in (3, 4):
         shape = input._rl_shape
         sizes = tuple([own if size is None else size for size, own in zip(sizes, shape[-2:])])
