@@ -49,7 +49,8 @@ class Writer:
         """The parameters and the result."""
         schema = getattr(function, "schema", None)
         if schema is not None:
-            return list(self._from_schema(schema)), TENSOR
+            result = TENSOR if schema.returns.startswith("Tensor") else "typing.Any"
+            return list(self._from_schema(schema)), result
         signature = inspect.signature(function, eval_str=True)
         parameters: list[str] = []
         for p in signature.parameters.values():

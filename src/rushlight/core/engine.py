@@ -118,8 +118,8 @@ def _conform(source: Node | None, grad: Tensor, edge: Edge) -> Tensor:
         tail = grad._rl_shape[len(grad._rl_shape) - len(shape) :]
         if len(shape) > grad.ndim or any(a != b and a != 1 for a, b in zip(shape, tail)):
             raise RuntimeError(
-                f"Function {source.name() if source else 'backward'} returned an invalid gradient - "
-                f"got {list(grad.shape)} but expected shape compatible with {list(shape)}"
+                f"Function {source.name() if source else 'backward'} returned an invalid gradient "
+                f"- got {list(grad.shape)} but expected shape compatible with {list(shape)}"
             )
         grad = grad.sum_to_size(shape)
     if grad._rl_dtype.is_complex and not dtype.is_complex:

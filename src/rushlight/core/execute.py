@@ -56,9 +56,6 @@ def run_on_arrays(op: Op, args: Sequence[Any]) -> Any:
         _separate(op, operands)
         quiet().run(op.kernel_rule, operands[0], *operands, *specs.extra)
         return args[0]
-    if op.side_writes_rule is not None:
-        for position in op.side_writes_rule(*args):
-            check_writable(op._opname, args[position])
     return results_for(op, specs, operands)
 
 

@@ -123,7 +123,7 @@ class OpNode(Node):
         if self._guards and local.state.grad_enabled:
             saved = self._with_history(saved)
         derivative = plan.derivative
-        if derivative.joint:
+        if derivative.joint and any(edges):
             values = [grad, grads, [edge is not None for edge in edges], *saved]
             rule, places = next(filter(None, plan.calls))
             joint: Sequence[Tensor | None] = rule(*[values[place] for place in places])
@@ -178,21 +178,23 @@ def _spec(value: Any) -> Any:
 
 def plan_for(op: Op, args: Sequence[Any]) -> tuple[Plan | None, list[Edge | None]]:
     """The plan for the inputs that require gradients, and an edge for each input."""
-    derivative, mask = op.derivative, 0
+    derivative, mask, wanted = op.derivative, 0, False
     edges: list[Edge | None] = []
     if derivative is None:
         return None, [edge_of(t) for t in op.tensors(args) if t._rl_requires_grad]
     for bit, position in derivative.inputs:
         t = args[position]
         if isinstance(t, Tensor) and t._rl_requires_grad:
-            mask |= bit
-            edges.append(t._rl_edge if t._rl_view is None and t._rl_edge else edge_of(t))
+            edge = t._rl_edge if t._rl_view is None and t._rl_edge else edge_of(t)
+            # A view made under no_grad has its base's flag but no edge. Nothing is saved for it.
+            mask, wanted = mask | bit if edge else mask, True
+            edges.append(edge)
         elif type(t) is list:
             mask |= bit if any(item._rl_requires_grad for item in t) else 0
             edges += [edge_of(item) if item._rl_requires_grad else None for item in t]
         else:
             edges.append(None)
-    return (derivative[mask], edges) if mask else (None, [])
+    return (derivative[mask], edges) if mask or wanted else (None, [])
 
 
 def make_node(

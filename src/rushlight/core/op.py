@@ -58,7 +58,6 @@ class Op:
         self.batches_operands = True
         self.inverse_rule: Callable[..., Tensor] | None = None
         self.piece_rule: Callable[..., tuple[Op, tuple[Any, ...]]] | None = None
-        self.side_writes_rule: Callable[..., Sequence[int]] | None = None
         #: For an op that writes: the op that returns the new values instead.
         self.functional: Op | None = None
         self.differentiable = True
@@ -203,11 +202,6 @@ class Op:
         self.piece_rule = rule
         return rule
 
-    def side_writes(self, rule: F) -> F:
-        """`rule(*args)` gives the positions of tensors that the kernel updates, without history."""
-        self.side_writes_rule, self._makes_new = rule, False
-        return rule
-
     def _no_shape_rule(self, *args: Any) -> Any:
         raise RuntimeError(
             f"{self._opname}: its result depends on the values of its input, "
@@ -239,12 +233,29 @@ class Composite(Op):
     Dispatch modes and subclasses are offered it whole before it decomposes.
     """
 
-    def __init__(self, schema: str, body: Callable[..., Any]) -> None:
-        super().__init__(schema)
+    def __init__(self, schema: str, body: Callable[..., Any], namespace: str = "aten") -> None:
+        super().__init__(schema, namespace=namespace)
         self.body = body
 
     def apply(self, *args: Any) -> Any:
         return dispatch.run_composite(self, args)
+
+
+class Fused(Composite):
+    """A composite that also has a shape rule and a kernel, and perhaps a gradient rule.
+
+    Its body serves wherever it lacks a rule: under transforms, in forward mode, and for gradients.
+    """
+
+    def apply(self, *args: Any) -> Any:
+        state = local.state
+        if not (state.levels or state.dual):
+            if self.derivative or not state.grad_enabled:
+                return Op.apply(self, *args)
+            if not any(dispatch.release(t)._rl_requires_grad for t in self.tensors(args)):
+                return Op.apply(self, *args)
+        self.meta_rule(*args)
+        return self.body(*args)
 
 
 def composite(schema: str) -> Callable[[Callable[..., Any]], Composite]:

@@ -7,7 +7,9 @@ import collections.abc
 import numpy
 import rushlight.core.devices
 import rushlight.core.dtypes
+import rushlight.core.generator
 import rushlight.core.graph
+import rushlight.core.storage
 import rushlight.core.tensor
 import typing
 
@@ -15,28 +17,85 @@ class TensorMethods:
     @builtins.property
     def T(self) -> rushlight.core.tensor.Tensor:
         'A view with the dimensions reversed.'
+    def __abs__(self) -> rushlight.core.tensor.Tensor:
+        'The absolute value, which is real for complex numbers.'
     def __add__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __and__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __array__(self, dtype: typing.Any = None, copy: builtins.bool | None = None) -> numpy.ndarray: ...
+    def __array_wrap__(self, array: typing.Any, context: typing.Any = None, return_scalar: builtins.bool = False) -> typing.Any: ...
+    def __bool__(self) -> builtins.bool:
+        'Whether the only element is not zero.'
+    def __complex__(self) -> builtins.complex: ...
+    def __contains__(self, element: typing.Any) -> builtins.bool: ...
+    def __deepcopy__(self, memo: builtins.dict[builtins.int, typing.Any]) -> rushlight.core.tensor.Tensor: ...
+    def __delitem__(self, key: typing.Any) -> None:
+        "Raises: a tensor's elements cannot be removed."
+    def __dlpack__(self, *, stream: typing.Any = None, max_version: builtins.tuple[builtins.int, builtins.int] | None = None, dl_device: builtins.tuple[builtins.int, builtins.int] | None = None, copy: builtins.bool | None = None) -> typing.Any: ...
+    def __dlpack_device__(self) -> builtins.tuple[builtins.int, builtins.int]: ...
     def __eq__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __float__(self) -> builtins.float: ...
+    def __floordiv__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __format__(self, format_spec: builtins.str) -> builtins.str: ...
     def __ge__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __getitem__(self, key: typing.Any) -> rushlight.core.tensor.Tensor:
+        'A view if `key` holds only integers, slices, None and Ellipsis, and otherwise a copy.'
+    def __getstate__(self) -> typing.Any:
+        'What users have set on this tensor, in the form that `pickle` restores.'
     def __gt__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __iadd__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __iand__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __ifloordiv__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __ilshift__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __imod__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __imul__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __index__(self) -> builtins.int: ...
+    def __int__(self) -> builtins.int: ...
+    def __invert__(self) -> rushlight.core.tensor.Tensor:
+        '`~input`.'
+    def __ior__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __ipow__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __irshift__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __isub__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __iter__(self) -> collections.abc.Iterator[rushlight.core.tensor.Tensor]: ...
     def __itruediv__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __ixor__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __le__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __len__(self) -> builtins.int: ...
+    def __lshift__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __lt__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __matmul__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __mod__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __mul__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __ne__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __neg__(self) -> rushlight.core.tensor.Tensor:
         '`-input`.'
+    __new__: typing.Any
+    def __or__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __pos__(self) -> rushlight.core.tensor.Tensor:
+        '`input` itself.'
+    def __pow__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __radd__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __rand__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __reduce_ex__(self, protocol: typing.Any) -> builtins.tuple[typing.Any, ...]: ...
+    def __repr__(self, *, tensor_contents: builtins.str | None = None) -> builtins.str: ...
+    def __reversed__(self) -> rushlight.core.tensor.Tensor: ...
+    def __rfloordiv__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __rlshift__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __rmatmul__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __rmod__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __rmul__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __ror__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __rpow__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __rrshift__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __rshift__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __rsub__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __rtruediv__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __rxor__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __setitem__(self, key: typing.Any, value: typing.Any) -> None:
+        'Overwrite the elements that `key` picks with a number, or with a tensor, broadcast.'
     def __sub__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     def __truediv__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
+    def __xor__(self, other: typing.Any) -> rushlight.core.tensor.Tensor: ...
     @builtins.property
     def _base(self) -> rushlight.core.tensor.Tensor | None: ...
     @builtins.property
@@ -45,6 +104,20 @@ class TensorMethods:
     @_grad.setter
     def _grad(self, value: typing.Any) -> None: ...
     def _is_view(self) -> builtins.bool: ...
+    _make_subclass: typing.Any
+    _make_wrapper_subclass: typing.Any
+    def abs(self) -> rushlight.core.tensor.Tensor:
+        'The absolute value, which is real for complex numbers.'
+    def abs_(self) -> rushlight.core.tensor.Tensor:
+        '`abs` in place.'
+    def absolute(self) -> rushlight.core.tensor.Tensor:
+        'The absolute value, which is real for complex numbers.'
+    def absolute_(self) -> rushlight.core.tensor.Tensor:
+        '`abs` in place.'
+    def acos(self) -> rushlight.core.tensor.Tensor:
+        'The inverse cosine.'
+    def acos_(self) -> rushlight.core.tensor.Tensor:
+        '`acos` in place.'
     def add(self, other: typing.Any, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
         '`input + alpha * other`.'
     def add_(self, other: typing.Any, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
@@ -61,10 +134,94 @@ class TensorMethods:
         '`beta * input + alpha * (mat1 @ mat2)`.'
     def addmm_(self, mat1: rushlight.core.tensor.Tensor, mat2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
         '`addmm` in place.'
+    def all(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
+        'Whether every element is nonzero, over `dim` or in all.'
+    def allclose(self, other: rushlight.core.tensor.Tensor, rtol: builtins.float = ..., atol: builtins.float = ..., equal_nan: builtins.bool = False) -> builtins.bool:
+        'Whether `isclose` holds for every element.'
+    def amax(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = ..., keepdim: builtins.bool = False, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The largest value over `dim`, or of all. Ties share the gradient.'
+    def amin(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = ..., keepdim: builtins.bool = False, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The smallest value over `dim`, or of all. Ties share the gradient.'
+    def angle(self) -> rushlight.core.tensor.Tensor:
+        'The argument of each complex number, in radians: pi for a negative real one.'
+    def any(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
+        'Whether some element is nonzero, over `dim` or in all.'
+    def arccos(self) -> rushlight.core.tensor.Tensor:
+        'The inverse cosine.'
+    def arccos_(self) -> rushlight.core.tensor.Tensor:
+        '`acos` in place.'
+    def arcsin(self) -> rushlight.core.tensor.Tensor:
+        'The inverse sine.'
+    def arcsin_(self) -> rushlight.core.tensor.Tensor:
+        '`asin` in place.'
+    def arctan(self) -> rushlight.core.tensor.Tensor:
+        'The inverse tangent.'
+    def arctan2(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The angle of the point (`other`, `input`), between -pi and pi.'
+    def arctan2_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`atan2` in place.'
+    def arctan_(self) -> rushlight.core.tensor.Tensor:
+        '`atan` in place.'
+    def argmax(self, dim: builtins.int | None = None, keepdim: builtins.bool = False, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
+        'Where the first largest value is, along `dim` or when flattened.'
+    def argmin(self, dim: builtins.int | None = None, keepdim: builtins.bool = False, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
+        'Where the first smallest value is, along `dim` or when flattened.'
+    def argsort(self, dim: builtins.int = -1, descending: builtins.bool = False, *, stable: builtins.bool = False) -> rushlight.core.tensor.Tensor:
+        'The indices that sort along `dim`.'
+    def argwhere(self) -> rushlight.core.tensor.Tensor:
+        'The positions of the nonzero elements, a row for each.'
+    def as_strided(self, size: collections.abc.Sequence[builtins.int], stride: collections.abc.Sequence[builtins.int], storage_offset: builtins.int | None = None) -> rushlight.core.tensor.Tensor:
+        'A view of the storage of `input` with any sizes and strides that stay inside it.'
+    def as_strided_(self, size: collections.abc.Sequence[builtins.int], stride: collections.abc.Sequence[builtins.int], storage_offset: builtins.int | None = None) -> rushlight.core.tensor.Tensor:
+        '`as_strided` in place.'
+    def as_strided_scatter(self, src: rushlight.core.tensor.Tensor, size: collections.abc.Sequence[builtins.int], stride: collections.abc.Sequence[builtins.int], storage_offset: builtins.int | None = None) -> rushlight.core.tensor.Tensor:
+        'A copy of `input` with `src` in place of `input.as_strided(size, stride, storage_offset)`.'
+    def as_subclass(self, cls: builtins.type[rushlight.core.tensor.Tensor]) -> typing.Any:
+        'A view of this tensor, with its history, whose class is `cls`.'
+    def asin(self) -> rushlight.core.tensor.Tensor:
+        'The inverse sine.'
+    def asin_(self) -> rushlight.core.tensor.Tensor:
+        '`asin` in place.'
+    def atan(self) -> rushlight.core.tensor.Tensor:
+        'The inverse tangent.'
+    def atan2(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The angle of the point (`other`, `input`), between -pi and pi.'
+    def atan2_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`atan2` in place.'
+    def atan_(self) -> rushlight.core.tensor.Tensor:
+        '`atan` in place.'
     def backward(self, gradient: rushlight.core.tensor.Tensor | None = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False, inputs: rushlight.core.tensor.Tensor | collections.abc.Sequence[rushlight.core.tensor.Tensor] | None = None) -> None:
         'Add the gradient of this tensor to the `grad` of each leaf that it came from.'
+    def bernoulli(self, p: builtins.float | None = None, *, generator: rushlight.core.generator.Generator | None = None) -> rushlight.core.tensor.Tensor:
+        'Ones and zeros, where `p`, or else each element of `input`, is the probability of a one.'
+    def bernoulli_(self, p: rushlight.core.tensor.Tensor | builtins.float = ..., *, generator: rushlight.core.generator.Generator | None = None) -> rushlight.core.tensor.Tensor:
+        'Overwrite with ones, each with probability `p`, and otherwise zeros.'
     def bfloat16(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.bfloat16)`.'
+    def bitwise_and(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input & other`.'
+    def bitwise_and_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`bitwise_and` in place.'
+    def bitwise_left_shift(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input << other`. A negative or overlong shift moves every bit out.'
+    def bitwise_left_shift_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`bitwise_left_shift` in place.'
+    def bitwise_not(self) -> rushlight.core.tensor.Tensor:
+        '`~input`.'
+    def bitwise_not_(self) -> rushlight.core.tensor.Tensor:
+        '`bitwise_not` in place.'
+    def bitwise_or(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input | other`.'
+    def bitwise_or_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`bitwise_or` in place.'
+    def bitwise_right_shift(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input >> other`. A negative or overlong shift moves every bit out.'
+    def bitwise_right_shift_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`bitwise_right_shift` in place.'
+    def bitwise_xor(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input ^ other`.'
+    def bitwise_xor_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`bitwise_xor` in place.'
     def bmm(self, mat2: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         'The products of two equal batches of matrices.'
     def bool(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
@@ -75,6 +232,10 @@ class TensorMethods:
         '`to(torch.uint8)`.'
     def cdouble(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.complex128)`.'
+    def ceil(self) -> rushlight.core.tensor.Tensor:
+        'The smallest whole number that is no less.'
+    def ceil_(self) -> rushlight.core.tensor.Tensor:
+        '`ceil` in place.'
     def cfloat(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.complex64)`.'
     def chalf(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
@@ -83,8 +244,30 @@ class TensorMethods:
         '`to(torch.int8)`.'
     def chunk(self, chunks: builtins.int, dim: builtins.int = 0) -> builtins.tuple[rushlight.core.tensor.Tensor, ...]:
         'At most `chunks` views along `dim`, all but the last of one length.'
+    def clamp(self, min: typing.Any = None, max: typing.Any = None) -> rushlight.core.tensor.Tensor:
+        '`input` kept between bounds, which are numbers or tensors. Where they cross, `max` wins.'
+    def clamp_(self, min: typing.Any = None, max: typing.Any = None) -> rushlight.core.tensor.Tensor:
+        '`clamp` in place.'
+    def clamp_max(self, max: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input`, lowered to `max` where it is greater.'
+    def clamp_max_(self, max: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`clamp_max` in place.'
+    def clamp_min(self, min: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input`, raised to `min` where it is less.'
+    def clamp_min_(self, min: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`clamp_min` in place.'
+    def clip(self, min: typing.Any = None, max: typing.Any = None) -> rushlight.core.tensor.Tensor:
+        '`input` kept between bounds, which are numbers or tensors. Where they cross, `max` wins.'
+    def clip_(self, min: typing.Any = None, max: typing.Any = None) -> rushlight.core.tensor.Tensor:
+        '`clamp` in place.'
     def clone(self, *, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         'A copy that gradients flow through.'
+    def conj(self) -> rushlight.core.tensor.Tensor:
+        'The complex conjugate, as a copy. A real tensor is its own.'
+    def conj_physical(self) -> rushlight.core.tensor.Tensor:
+        'The complex conjugate. A real tensor is its own.'
+    def conj_physical_(self) -> rushlight.core.tensor.Tensor:
+        '`conj_physical` in place.'
     def contiguous(self, memory_format: rushlight.core.devices.memory_format = ...) -> rushlight.core.tensor.Tensor:
         'This tensor if it is dense in `memory_format`, and otherwise a copy that is.'
     def copy_(self, src: typing.Any, non_blocking: builtins.bool = False) -> rushlight.core.tensor.Tensor:
@@ -93,32 +276,71 @@ class TensorMethods:
         'The cosine.'
     def cos_(self) -> rushlight.core.tensor.Tensor:
         '`cos` in place.'
+    def cosh(self) -> rushlight.core.tensor.Tensor:
+        'The hyperbolic cosine.'
+    def cosh_(self) -> rushlight.core.tensor.Tensor:
+        '`cosh` in place.'
+    def count_nonzero(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
+        'How many elements are nonzero, over `dim` or in all.'
     def cpu(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         "`to('cpu')`."
     def cuda(self, *args: typing.Any, **kwargs: typing.Any) -> rushlight.core.tensor.Tensor:
         'Raises: there is no CUDA device.'
+    def cumsum(self, dim: builtins.int | None = None, *, dtype: rushlight.core.dtypes.dtype | None = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The running sum along `dim`. Integers and bools sum as int64.'
+    def cumsum_(self, dim: builtins.int, *, dtype: rushlight.core.dtypes.dtype | None = None) -> rushlight.core.tensor.Tensor:
+        '`cumsum` in place.'
+    @builtins.property
+    def data(self) -> rushlight.core.tensor.Tensor:
+        'The same memory with no history, and a version of its own: autograd misses its writes.'
+    @data.setter
+    def data(self, value: typing.Any) -> None: ...
+    def data_ptr(self) -> builtins.int:
+        'The address of the first element; 0 if there is none.'
     def detach(self) -> rushlight.core.tensor.Tensor:
         'A tensor with the same memory and version, and no history.'
     def detach_(self) -> rushlight.core.tensor.Tensor:
         "Forget this tensor's history, making it a leaf that requires no gradient."
-    def div(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
-        '`input / other`. Integers give the default floating dtype.'
-    def div_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+    def diag(self, diagonal: builtins.int = 0) -> rushlight.core.tensor.Tensor:
+        'The matrix with a vector on a diagonal, or a copy of that diagonal of a matrix.'
+    def diag_embed(self, offset: builtins.int = 0, dim1: builtins.int = -2, dim2: builtins.int = -1) -> rushlight.core.tensor.Tensor:
+        'Square matrices of zeros, with the last dimension of `input` on a diagonal.'
+    def diagonal(self, offset: builtins.int = 0, dim1: builtins.int = 0, dim2: builtins.int = 1) -> rushlight.core.tensor.Tensor:
+        'A view of a diagonal of two dimensions, laid along a new last one.'
+    def diagonal_scatter(self, src: rushlight.core.tensor.Tensor, offset: builtins.int = 0, dim1: builtins.int = 0, dim2: builtins.int = 1) -> rushlight.core.tensor.Tensor:
+        'A copy of `input` with `src` in place of `input.diagonal(offset, dim1, dim2)`.'
+    def digamma(self) -> rushlight.core.tensor.Tensor:
+        'The derivative of `lgamma`.'
+    def digamma_(self) -> rushlight.core.tensor.Tensor:
+        '`digamma` in place.'
+    def div(self, other: typing.Any, *, rounding_mode: builtins.str | None = None) -> rushlight.core.tensor.Tensor:
+        '`input / other`: exact, or with `rounding_mode` "trunc" or "floor" a whole number.'
+    def div_(self, other: typing.Any, *, rounding_mode: builtins.str | None = None) -> typing.Any:
         '`div` in place.'
-    def divide(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
-        '`input / other`. Integers give the default floating dtype.'
-    def divide_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+    def divide(self, other: typing.Any, *, rounding_mode: builtins.str | None = None) -> rushlight.core.tensor.Tensor:
+        '`input / other`: exact, or with `rounding_mode` "trunc" or "floor" a whole number.'
+    def divide_(self, other: typing.Any, *, rounding_mode: builtins.str | None = None) -> typing.Any:
         '`div` in place.'
     def dot(self, tensor: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         'The inner product of two vectors.'
     def double(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.float64)`.'
+    def element_size(self) -> builtins.int:
+        'The size of one element, in bytes.'
     def eq(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`input == other`, for each element.'
     def eq_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`eq` in place.'
     def equal(self, other: rushlight.core.tensor.Tensor) -> builtins.bool:
         'Whether two tensors have the same shape and elements.'
+    def erf(self) -> rushlight.core.tensor.Tensor:
+        'The error function.'
+    def erf_(self) -> rushlight.core.tensor.Tensor:
+        '`erf` in place.'
+    def erfc(self) -> rushlight.core.tensor.Tensor:
+        '`1 - erf(input)`, accurate for large inputs.'
+    def erfc_(self) -> rushlight.core.tensor.Tensor:
+        '`erfc` in place.'
     def exp(self) -> rushlight.core.tensor.Tensor:
         'e to the power of each element.'
     def exp_(self) -> rushlight.core.tensor.Tensor:
@@ -127,18 +349,50 @@ class TensorMethods:
         'A view that repeats dimensions of size 1. A size of -1 is left as it is.'
     def expand_as(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         '`expand(other.shape)`.'
+    def expm1(self) -> rushlight.core.tensor.Tensor:
+        '`exp(input) - 1`, accurate near 0.'
+    def expm1_(self) -> rushlight.core.tensor.Tensor:
+        '`expm1` in place.'
+    def exponential_(self, lambd: builtins.float = ..., *, generator: rushlight.core.generator.Generator | None = None) -> rushlight.core.tensor.Tensor:
+        'Overwrite with exponentially distributed numbers, whose mean is `1 / lambd`.'
     def fill_(self, value: typing.Any) -> rushlight.core.tensor.Tensor:
         'Set every element to `value`, a number or a 0-dim tensor.'
+    def fix(self) -> rushlight.core.tensor.Tensor:
+        'The whole part, rounding towards zero.'
+    def fix_(self) -> rushlight.core.tensor.Tensor:
+        '`trunc` in place.'
     def flatten(self, start_dim: builtins.int = 0, end_dim: builtins.int = -1) -> rushlight.core.tensor.Tensor:
         'Merge the dimensions from `start_dim` to `end_dim`.'
+    def flip(self, *axes: typing.Any, dims: collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
+        'A copy with the order of the elements reversed along `dims`.'
     def float(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.float32)`.'
+    def floor(self) -> rushlight.core.tensor.Tensor:
+        'The largest whole number that is no greater.'
+    def floor_(self) -> rushlight.core.tensor.Tensor:
+        '`floor` in place.'
+    def floor_divide(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input // other`.'
+    def floor_divide_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`floor_divide` in place.'
+    def fmod(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'What truncating division leaves, which has the sign of `input`.'
+    def fmod_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`fmod` in place.'
+    def frac(self) -> rushlight.core.tensor.Tensor:
+        'The fractional part, which has the sign of `input`.'
+    def frac_(self) -> rushlight.core.tensor.Tensor:
+        '`frac` in place.'
+    def gather(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, *, sparse_grad: builtins.bool = False) -> rushlight.core.tensor.Tensor:
+        '`out[i][j] = input[index[i][j]][j]` for dim 0, and likewise for other dims and ranks.'
     def ge(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`input >= other`, for each element.'
     def ge_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`ge` in place.'
     def ger(self, vec2: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         'The outer product of two vectors.'
+    def get_device(self) -> builtins.int:
+        "The index of the tensor's accelerator: -1, since there is none."
     @builtins.property
     def grad(self) -> rushlight.core.tensor.Tensor | None:
         'The gradient that backward passes have accumulated here.'
@@ -161,17 +415,84 @@ class TensorMethods:
         '`gt` in place.'
     def half(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.float16)`.'
+    @builtins.property
+    def imag(self) -> rushlight.core.tensor.Tensor:
+        'A view of the imaginary parts.'
+    @imag.setter
+    def imag(self, value: typing.Any) -> None: ...
+    def index_add(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, source: rushlight.core.tensor.Tensor, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        'A copy of `input` with the slices of `alpha * source` added at the given positions.'
+    def index_add_(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, source: rushlight.core.tensor.Tensor, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        '`index_add` in place.'
+    def index_copy(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, source: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        'A copy of `input` with the slices of `source` written at the given positions.'
+    def index_copy_(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, source: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        '`index_copy` in place.'
+    def index_fill(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, value: typing.Any) -> rushlight.core.tensor.Tensor:
+        'A copy of `input` with `value` throughout the slices at the given positions.'
+    def index_fill_(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, value: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`index_fill` in place.'
+    def index_put(self, indices: typing.Any, values: rushlight.core.tensor.Tensor, accumulate: builtins.bool = False) -> rushlight.core.tensor.Tensor:
+        'A copy of `input` with `values` written, or added, at `input[indices]`.'
+    def index_put_(self, indices: typing.Any, values: rushlight.core.tensor.Tensor, accumulate: builtins.bool = False) -> rushlight.core.tensor.Tensor:
+        '`index_put` in place.'
+    def index_select(self, dim: builtins.int, index: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        'The slices along `dim` at the given positions.'
     def int(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.int32)`.'
     def is_complex(self) -> builtins.bool:
         'Whether the dtype is complex.'
+    def is_conj(self) -> builtins.bool:
+        'Whether a conjugation or negation is pending, which it never is.'
+    @builtins.property
+    def is_cpu(self) -> builtins.bool:
+        'Whether the device is the CPU.'
+    @builtins.property
+    def is_cuda(self) -> builtins.bool:
+        'False: every tensor is dense and unquantised, on `cpu` or `meta`.'
     def is_floating_point(self) -> builtins.bool:
         'Whether the dtype is a real floating one.'
     @builtins.property
     def is_leaf(self) -> builtins.bool:
         'Whether this tensor has no history.'
+    @builtins.property
+    def is_meta(self) -> builtins.bool:
+        'Whether the device is `meta`, where tensors have no data.'
+    def is_neg(self) -> builtins.bool:
+        'Whether a conjugation or negation is pending, which it never is.'
+    @builtins.property
+    def is_nested(self) -> builtins.bool:
+        'False: every tensor is dense and unquantised, on `cpu` or `meta`.'
+    def is_nonzero(self) -> builtins.bool:
+        'Whether the only element is not zero.'
+    @builtins.property
+    def is_quantized(self) -> builtins.bool:
+        'False: every tensor is dense and unquantised, on `cpu` or `meta`.'
+    def is_signed(self) -> builtins.bool:
+        'Whether the dtype has negative values.'
+    @builtins.property
+    def is_sparse(self) -> builtins.bool:
+        'False: every tensor is dense and unquantised, on `cpu` or `meta`.'
+    def isclose(self, other: rushlight.core.tensor.Tensor, rtol: builtins.float = ..., atol: builtins.float = ..., equal_nan: builtins.bool = False) -> rushlight.core.tensor.Tensor:
+        'Whether `abs(input - other) <= atol + rtol * abs(other)`, or the two are equal.'
+    def isfinite(self) -> rushlight.core.tensor.Tensor:
+        'Whether each element is neither infinite nor NaN.'
+    def isinf(self) -> rushlight.core.tensor.Tensor:
+        'Whether each element, or either part of it, is infinite.'
+    def isnan(self) -> rushlight.core.tensor.Tensor:
+        'Whether each element, or either part of it, is NaN.'
+    def isneginf(self) -> rushlight.core.tensor.Tensor:
+        'Whether each element is negative infinity.'
+    def isposinf(self) -> rushlight.core.tensor.Tensor:
+        'Whether each element is positive infinity.'
     def item(self) -> typing.Any:
         'The only element, as a Python number.'
+    @builtins.property
+    def itemsize(self) -> builtins.int:
+        'The size of one element, in bytes.'
+    @builtins.property
+    def layout(self) -> rushlight.core.devices.layout:
+        'How the elements are stored: always `strided`.'
     def le(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`input <= other`, for each element.'
     def le_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -188,10 +509,46 @@ class TensorMethods:
         '`input <= other`, for each element.'
     def less_equal_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`le` in place.'
+    def lgamma(self) -> rushlight.core.tensor.Tensor:
+        "The logarithm of the gamma function's absolute value."
+    def lgamma_(self) -> rushlight.core.tensor.Tensor:
+        '`lgamma` in place.'
     def log(self) -> rushlight.core.tensor.Tensor:
         'The natural logarithm.'
+    def log10(self) -> rushlight.core.tensor.Tensor:
+        'The logarithm to base 10.'
+    def log10_(self) -> rushlight.core.tensor.Tensor:
+        '`log10` in place.'
+    def log1p(self) -> rushlight.core.tensor.Tensor:
+        '`log(1 + input)`, accurate near 0.'
+    def log1p_(self) -> rushlight.core.tensor.Tensor:
+        '`log1p` in place.'
+    def log2(self) -> rushlight.core.tensor.Tensor:
+        'The logarithm to base 2.'
+    def log2_(self) -> rushlight.core.tensor.Tensor:
+        '`log2` in place.'
     def log_(self) -> rushlight.core.tensor.Tensor:
         '`log` in place.'
+    def log_softmax(self, dim: builtins.int, dtype: rushlight.core.dtypes.dtype | None = None) -> rushlight.core.tensor.Tensor:
+        'The logarithm of `softmax`, which stays accurate where that underflows.'
+    def logical_and(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'Whether both elements of each pair are nonzero.'
+    def logical_and_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`logical_and` in place.'
+    def logical_not(self) -> rushlight.core.tensor.Tensor:
+        'Whether each element is zero.'
+    def logical_not_(self) -> rushlight.core.tensor.Tensor:
+        '`logical_not` in place.'
+    def logical_or(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'Whether either element of each pair is nonzero.'
+    def logical_or_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`logical_or` in place.'
+    def logical_xor(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'Whether exactly one element of each pair is nonzero.'
+    def logical_xor_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`logical_xor` in place.'
+    def logsumexp(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None, keepdim: builtins.bool = False) -> rushlight.core.tensor.Tensor:
+        '`log(sum(exp(input)))` over `dim`, without overflow.'
     def long(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.int64)`.'
     def lt(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -205,10 +562,20 @@ class TensorMethods:
         '`input` with `value`, a number or a 0-dim tensor, wherever `mask` holds.'
     def masked_fill_(self, mask: rushlight.core.tensor.Tensor, value: typing.Any) -> rushlight.core.tensor.Tensor:
         '`masked_fill` in place.'
+    def masked_select(self, mask: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        'The elements where `mask` is true, in one dimension. The two are broadcast together.'
     def matmul(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         'The matrix product, broadcast over leading dimensions. A vector counts as a row or column.'
+    def max(self, dim: builtins.int | rushlight.core.tensor.Tensor | None = None, keepdim: builtins.bool = False, *, other: rushlight.core.tensor.Tensor | None = None, **aliases: typing.Any) -> typing.Any:
+        'The largest value; with `dim`, values and indices; with a tensor, `maximum`.'
+    def maximum(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The larger of each pair of elements, or NaN if either is.'
     def mean(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, dtype: rushlight.core.dtypes.dtype | None = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
         'The mean over `dim`, or of everything.'
+    def min(self, dim: builtins.int | rushlight.core.tensor.Tensor | None = None, keepdim: builtins.bool = False, *, other: rushlight.core.tensor.Tensor | None = None, **aliases: typing.Any) -> typing.Any:
+        'The smallest value; with `dim`, values and indices; with a tensor, `minimum`.'
+    def minimum(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The smaller of each pair of elements, or NaN if either is.'
     def mm(self, mat2: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         'The product of two matrices.'
     def moveaxis(self, source: builtins.int | collections.abc.Sequence[builtins.int], destination: builtins.int | collections.abc.Sequence[builtins.int]) -> rushlight.core.tensor.Tensor:
@@ -219,14 +586,25 @@ class TensorMethods:
         '`input * other`.'
     def mul_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`mul` in place.'
+    def multinomial(self, num_samples: builtins.int, replacement: builtins.bool = False, *, generator: rushlight.core.generator.Generator | None = None) -> rushlight.core.tensor.Tensor:
+        'Positions in each row of `input`, drawn in proportion to the weights that it holds.'
     def multiply(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`input * other`.'
     def multiply_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`mul` in place.'
     def mv(self, vec: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         'The product of a matrix and a vector.'
+    def nan_to_num(self, nan: builtins.float | None = ..., posinf: builtins.float | None = None, neginf: builtins.float | None = None) -> rushlight.core.tensor.Tensor:
+        "`input` with NaN and the infinities replaced: by default with 0 and the dtype's extremes."
+    def nan_to_num_(self, nan: builtins.float | None = ..., posinf: builtins.float | None = None, neginf: builtins.float | None = None) -> rushlight.core.tensor.Tensor:
+        '`nan_to_num` in place.'
     def narrow(self, dim: builtins.int, start: typing.Any, length: builtins.int) -> rushlight.core.tensor.Tensor:
         'A view of `length` positions along `dim`.'
+    @builtins.property
+    def nbytes(self) -> builtins.int:
+        'The size of all the elements, in bytes.'
+    def ndimension(self) -> builtins.int:
+        'The number of dimensions.'
     def ne(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`input != other`, for each element.'
     def ne_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -239,6 +617,10 @@ class TensorMethods:
         '`-input`.'
     def negative_(self) -> rushlight.core.tensor.Tensor:
         '`neg` in place.'
+    def nelement(self) -> builtins.int:
+        'The number of elements.'
+    def new(self, *args: typing.Any, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None) -> rushlight.core.tensor.Tensor:
+        'A tensor of this dtype and device: uninitialised if given sizes, or else of the data.'
     def new_empty(self, *shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, dtype: rushlight.core.dtypes.dtype | None = None, layout: rushlight.core.devices.layout | None = None, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False) -> rushlight.core.tensor.Tensor:
         'An uninitialised tensor, with the dtype and device of this one.'
     def new_empty_strided(self, size: collections.abc.Sequence[builtins.int], stride: collections.abc.Sequence[builtins.int], *, requires_grad: builtins.bool = False, **options: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -247,14 +629,22 @@ class TensorMethods:
         '`full`, with the dtype and device of this tensor.'
     def new_ones(self, *shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, dtype: rushlight.core.dtypes.dtype | None = None, layout: rushlight.core.devices.layout | None = None, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False) -> rushlight.core.tensor.Tensor:
         'A tensor of ones, with the dtype and device of this one.'
+    def new_tensor(self, data: typing.Any, *, dtype: rushlight.core.dtypes.dtype | None = None, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False) -> rushlight.core.tensor.Tensor:
+        '`tensor`, with the dtype and device of this one.'
     def new_zeros(self, *shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, dtype: rushlight.core.dtypes.dtype | None = None, layout: rushlight.core.devices.layout | None = None, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False) -> rushlight.core.tensor.Tensor:
         'A tensor of zeros, with the dtype and device of this one.'
+    def nonzero(self, *, as_tuple: builtins.bool = False) -> typing.Any:
+        'The positions of the nonzero elements: a row for each, or a tensor for each dimension.'
+    def norm(self, p: builtins.float | builtins.str | None = 'fro', dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, dtype: rushlight.core.dtypes.dtype | None = None) -> rushlight.core.tensor.Tensor:
+        'The `p`-norm of the elements over `dim`, or of all. "fro" is the 2-norm.'
+    def normal_(self, mean: builtins.float = ..., std: builtins.float = ..., *, generator: rushlight.core.generator.Generator | None = None) -> rushlight.core.tensor.Tensor:
+        'Overwrite with normal numbers.'
     def not_equal(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`input != other`, for each element.'
     def not_equal_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`ne` in place.'
     def numpy(self, *, force: builtins.bool = False) -> numpy.ndarray:
-        'An array on the same memory.'
+        'An array on the same memory. `force` allows a tensor that requires gradients.'
     def outer(self, vec2: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         'The outer product of two vectors.'
     @builtins.property
@@ -262,8 +652,27 @@ class TensorMethods:
         'Which result of `grad_fn` this tensor is.'
     def permute(self, *order: typing.Any, dims: collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
         'A view with the dimensions in the given order.'
+    def polygamma(self, n: builtins.int) -> rushlight.core.tensor.Tensor:
+        'The `n`th derivative of `digamma`.'
+    def polygamma_(self, n: builtins.int) -> rushlight.core.tensor.Tensor:
+        '`polygamma` in place.'
+    def positive(self) -> rushlight.core.tensor.Tensor:
+        '`input` itself.'
+    def pow(self, exponent: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input ** exponent`. Either may be a number.'
+    def pow_(self, exponent: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`pow` in place.'
+    def prod(self, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, dtype: rushlight.core.dtypes.dtype | None = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The product along `dim`, or of everything. Integers and bools multiply as int64.'
+    def random_(self, *ends: builtins.int | None, generator: rushlight.core.generator.Generator | None = None, **named: builtins.int | None) -> rushlight.core.tensor.Tensor:
+        '`random_(from=0, to=None)`: overwrite with whole numbers drawn uniformly from [from, to).\n\nWithout `to`, they go up to the last that the dtype holds with none missing below it.'
     def ravel(self) -> rushlight.core.tensor.Tensor:
         'A contiguous 1-dim tensor of all the elements.'
+    @builtins.property
+    def real(self) -> rushlight.core.tensor.Tensor:
+        'A view of the real parts. A real tensor is its own.'
+    @real.setter
+    def real(self, value: typing.Any) -> None: ...
     def reciprocal(self) -> rushlight.core.tensor.Tensor:
         '`1 / input`.'
     def reciprocal_(self) -> rushlight.core.tensor.Tensor:
@@ -276,6 +685,12 @@ class TensorMethods:
         '`max(input, 0)`.'
     def relu_(self) -> rushlight.core.tensor.Tensor:
         '`relu` in place.'
+    def remainder(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input % other`, which has the sign of `other`.'
+    def remainder_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`remainder` in place.'
+    def repeat(self, *counts: typing.Any, repeats: collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
+        'Copies of this tensor side by side, so many along each dimension.'
     @builtins.property
     def requires_grad(self) -> builtins.bool:
         'Whether gradients are computed for this tensor.'
@@ -287,31 +702,71 @@ class TensorMethods:
         'The same elements with another shape: a view if the strides allow it, or else a copy.'
     def reshape_as(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         '`reshape(other.shape)`.'
+    def resize_(self, *shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
+        'Lay a new shape densely over the storage, which grows if it must. New elements are unset.'
+    def resize_as_(self, the_template: rushlight.core.tensor.Tensor, *, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
+        '`resize_` to the shape of another tensor.'
+    def resolve_conj(self) -> rushlight.core.tensor.Tensor:
+        '`input` itself, since no conjugation or negation is ever pending.'
+    def resolve_neg(self) -> rushlight.core.tensor.Tensor:
+        '`input` itself, since no conjugation or negation is ever pending.'
     def retain_grad(self) -> None:
         'Have backward passes fill `grad`, although this tensor is not a leaf.'
     @builtins.property
     def retains_grad(self) -> builtins.bool:
         'Whether this tensor keeps its gradient although it is not a leaf.'
+    def roll(self, shifts: typing.Any, dims: typing.Any = None) -> rushlight.core.tensor.Tensor:
+        'A copy shifted along `dims`, wrapping round. Without `dims` it rolls as if it were flat.'
+    def round(self, *, decimals: builtins.int = 0) -> rushlight.core.tensor.Tensor:
+        'The nearest number with `decimals` places. Halves go to the even neighbour.'
+    def round_(self, *, decimals: builtins.int = 0) -> rushlight.core.tensor.Tensor:
+        '`round` in place.'
     def rsqrt(self) -> rushlight.core.tensor.Tensor:
         '`1 / sqrt(input)`.'
     def rsqrt_(self) -> rushlight.core.tensor.Tensor:
         '`rsqrt` in place.'
+    def scatter(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, src: typing.Any = None, *, value: typing.Any = None, reduce: builtins.str | None = None) -> rushlight.core.tensor.Tensor:
+        'A copy of `input` with a tensor or a number written where `gather` would read.'
+    def scatter_(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, src: typing.Any = None, *, value: typing.Any = None, reduce: builtins.str | None = None) -> rushlight.core.tensor.Tensor:
+        '`scatter` in place.'
+    def scatter_add(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, src: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        'A copy of `input` with `src` added where `gather` would read.'
+    def scatter_add_(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, src: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        '`scatter_add` in place.'
     def select(self, dim: builtins.int, index: builtins.int) -> rushlight.core.tensor.Tensor:
         'A view of one position along `dim`, without that dimension.'
     def select_scatter(self, src: rushlight.core.tensor.Tensor, dim: builtins.int, index: builtins.int) -> rushlight.core.tensor.Tensor:
         'A copy of `input` with `src` in place of `input.select(dim, index)`.'
+    def set_(self, source: rushlight.core.tensor.Tensor | rushlight.core.storage.UntypedStorage | None = None, storage_offset: builtins.int = 0, size: collections.abc.Sequence[builtins.int] | None = None, stride: collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
+        'Make this tensor view other memory. Its existing views stay on the old.'
+    def sgn(self) -> rushlight.core.tensor.Tensor:
+        '`sign`, or for complex numbers `input / abs(input)` with 0 at 0.'
+    def sgn_(self) -> rushlight.core.tensor.Tensor:
+        '`sgn` in place.'
     def short(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.int16)`.'
     def sigmoid(self) -> rushlight.core.tensor.Tensor:
         '`1 / (1 + exp(-input))`.'
     def sigmoid_(self) -> rushlight.core.tensor.Tensor:
         '`sigmoid` in place.'
+    def sign(self) -> rushlight.core.tensor.Tensor:
+        '1 for positive elements, -1 for negative ones, and otherwise 0.'
+    def sign_(self) -> rushlight.core.tensor.Tensor:
+        '`sign` in place.'
     def sin(self) -> rushlight.core.tensor.Tensor:
         'The sine.'
     def sin_(self) -> rushlight.core.tensor.Tensor:
         '`sin` in place.'
+    def sinh(self) -> rushlight.core.tensor.Tensor:
+        'The hyperbolic sine.'
+    def sinh_(self) -> rushlight.core.tensor.Tensor:
+        '`sinh` in place.'
     def slice_scatter(self, src: rushlight.core.tensor.Tensor, dim: builtins.int = 0, start: builtins.int | None = None, end: builtins.int | None = None, step: builtins.int = 1) -> rushlight.core.tensor.Tensor:
         'A copy of `input` with `src` in place of `start:end:step` along `dim`.'
+    def softmax(self, dim: builtins.int, dtype: rushlight.core.dtypes.dtype | None = None) -> rushlight.core.tensor.Tensor:
+        '`exp(input)`, scaled to sum to 1 along `dim`. The input is first converted to `dtype`.'
+    def sort(self, dim: builtins.int = -1, descending: builtins.bool = False, *, stable: builtins.bool = False) -> typing.Any:
+        'The sorted values along `dim`, and the indices that they came from. It is always stable.'
     def split(self, split_size: builtins.int | collections.abc.Sequence[builtins.int], dim: builtins.int = 0) -> builtins.tuple[rushlight.core.tensor.Tensor, ...]:
         'Views along `dim` of the given lengths, or of one length with a shorter last piece.'
     def split_with_sizes(self, split_size: builtins.int | collections.abc.Sequence[builtins.int], dim: builtins.int = 0) -> builtins.tuple[rushlight.core.tensor.Tensor, ...]:
@@ -322,8 +777,14 @@ class TensorMethods:
         '`sqrt` in place.'
     def square(self) -> rushlight.core.tensor.Tensor:
         '`input * input`.'
+    def square_(self) -> rushlight.core.tensor.Tensor:
+        '`square` in place.'
     def squeeze(self, *dims: typing.Any, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
         'A view without the dimensions of size 1: all of them, or those among `dim`.'
+    def squeeze_(self, *dims: typing.Any, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
+        '`squeeze` in place.'
+    def std(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, unbiased: builtins.bool | None = None, keepdim: builtins.bool = False, *, correction: builtins.float | None = None, **aliases: typing.Any) -> typing.Any:
+        'The standard deviation over `dim`. Squares are divided by their count less `correction` (1).'
     def sub(self, other: typing.Any, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
         '`input - alpha * other`.'
     def sub_(self, other: typing.Any, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
@@ -338,30 +799,72 @@ class TensorMethods:
         'Undo a broadcast from `size` by summing.'
     def swapaxes(self, dim0: builtins.int, dim1: builtins.int) -> rushlight.core.tensor.Tensor:
         'A view with two dimensions swapped.'
+    def swapaxes_(self, dim0: builtins.int, dim1: builtins.int) -> rushlight.core.tensor.Tensor:
+        '`transpose` in place.'
     def swapdims(self, dim0: builtins.int, dim1: builtins.int) -> rushlight.core.tensor.Tensor:
         'A view with two dimensions swapped.'
+    def swapdims_(self, dim0: builtins.int, dim1: builtins.int) -> rushlight.core.tensor.Tensor:
+        '`transpose` in place.'
     def t(self) -> rushlight.core.tensor.Tensor:
         'The transpose of a matrix, as a view.'
+    def t_(self) -> rushlight.core.tensor.Tensor:
+        '`t` in place.'
+    def take_along_dim(self, indices: rushlight.core.tensor.Tensor, dim: builtins.int | None = None) -> rushlight.core.tensor.Tensor:
+        '`gather`, broadcasting the other dimensions. Without `dim`, both tensors are flattened.'
+    def tan(self) -> rushlight.core.tensor.Tensor:
+        'The tangent.'
+    def tan_(self) -> rushlight.core.tensor.Tensor:
+        '`tan` in place.'
     def tanh(self) -> rushlight.core.tensor.Tensor:
         'The hyperbolic tangent.'
     def tanh_(self) -> rushlight.core.tensor.Tensor:
         '`tanh` in place.'
     def to(self, *args: typing.Any, **kwargs: typing.Any) -> rushlight.core.tensor.Tensor:
         'This tensor with another dtype, device or memory format; itself if nothing changes.'
+    def tolist(self) -> typing.Any:
+        'The elements as nested lists of Python numbers; a number if there are no dimensions.'
+    def topk(self, k: builtins.int, dim: builtins.int = -1, largest: builtins.bool = True, sorted: builtins.bool = True) -> typing.Any:
+        'The `k` largest or smallest values along `dim`, always in order, and their indices.'
+    def trace(self) -> rushlight.core.tensor.Tensor:
+        "The sum of a matrix's diagonal."
     def transpose(self, dim0: builtins.int, dim1: builtins.int) -> rushlight.core.tensor.Tensor:
         'A view with two dimensions swapped.'
+    def transpose_(self, dim0: builtins.int, dim1: builtins.int) -> rushlight.core.tensor.Tensor:
+        '`transpose` in place.'
+    def tril(self, diagonal: builtins.int = 0) -> rushlight.core.tensor.Tensor:
+        'A copy with zeros above a diagonal of the last two dimensions.'
+    def tril_(self, diagonal: builtins.int = 0) -> rushlight.core.tensor.Tensor:
+        '`tril` in place.'
+    def triu(self, diagonal: builtins.int = 0) -> rushlight.core.tensor.Tensor:
+        'A copy with zeros below a diagonal of the last two dimensions.'
+    def triu_(self, diagonal: builtins.int = 0) -> rushlight.core.tensor.Tensor:
+        '`triu` in place.'
     def true_divide(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`input / other`. Integers give the default floating dtype.'
     def true_divide_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`div` in place.'
+    def trunc(self) -> rushlight.core.tensor.Tensor:
+        'The whole part, rounding towards zero.'
+    def trunc_(self) -> rushlight.core.tensor.Tensor:
+        '`trunc` in place.'
+    def type(self, dtype: typing.Any = None, non_blocking: builtins.bool = False) -> typing.Any:
+        "The name of this tensor's type; or, given a dtype, a type or its name, `to` that."
     def type_as(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         '`to(other)`.'
     def unbind(self, dim: builtins.int = 0) -> builtins.tuple[rushlight.core.tensor.Tensor, ...]:
         'A view of each position along `dim`.'
     def unflatten(self, dim: builtins.int, sizes: collections.abc.Sequence[builtins.int]) -> rushlight.core.tensor.Tensor:
         'Split one dimension into several.'
+    def unfold(self, dimension: builtins.int, size: builtins.int, step: builtins.int) -> rushlight.core.tensor.Tensor:
+        'A view of the windows of `size` that start `step` apart, laid along a new last dimension.'
+    def uniform_(self, *ends: builtins.float, generator: rushlight.core.generator.Generator | None = None, **named: builtins.float) -> rushlight.core.tensor.Tensor:
+        '`uniform_(from=0, to=1)`: overwrite with numbers drawn uniformly from [from, to).'
     def unsqueeze(self, dim: builtins.int) -> rushlight.core.tensor.Tensor:
         'A view with a new dimension of size 1.'
+    def unsqueeze_(self, dim: builtins.int) -> rushlight.core.tensor.Tensor:
+        '`unsqueeze` in place.'
+    def var(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, unbiased: builtins.bool | None = None, keepdim: builtins.bool = False, *, correction: builtins.float | None = None, **aliases: typing.Any) -> typing.Any:
+        'The variance over `dim`. Squares are divided by their count less `correction` (1).'
     def view(self, *shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, dtype: rushlight.core.dtypes.dtype | None = None) -> rushlight.core.tensor.Tensor:
         'The same elements with another shape, or the same bytes as another dtype.'
     def view_as(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:

@@ -31,9 +31,6 @@ def track(
     if op.mutates:
         return _write(op, args, below, wanted, dual)
     out = below(op, args)
-    if op.side_writes_rule is not None:
-        for position in op.side_writes_rule(*args):
-            args[position]._rl_counter[0] += 1
     if wanted:
         record(op, args, out)
     if dual is not None:

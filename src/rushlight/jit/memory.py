@@ -181,12 +181,18 @@ class List:
 
     def __init__(self, address: Value) -> None:
         fields = Pointer(address + object.__basicsize__, int64)
-        self.length = fields[0]
+        self.address, self.length = address, fields[0]
         self._items = Pointer(fields[1], int64)
 
     def __getitem__(self, index: Operand) -> Value:
         """The address of an item."""
         return self._items[as_value(index, int64)]
+
+
+def python_api(name: str, *arguments: Operand) -> Value:
+    """Call a function of Python's C API whose arguments and result are pointers or integers."""
+    words = (as_value(argument, int64).argument for argument in arguments)
+    return Value(active().call(name, "i64", *words), int64)
 
 
 def type_of(address: Value) -> Value:

@@ -143,6 +143,14 @@ class Value:
             return 0 - self
         return emit(f"fneg {self.llvm} {self.ref}", self.type, self.lanes, self.weak)
 
+    def __pow__(self, exponent: Operand) -> Value:
+        if isinstance(exponent, int) and 0 < exponent <= 4:
+            return self if exponent == 1 else self * self ** (exponent - 1)
+        return intrinsic("pow", self, exponent)
+
+    def __rpow__(self, base: Operand) -> Value:
+        return intrinsic("pow", base, self)
+
     def __invert__(self) -> Value:
         return self ^ (True if self.type == boolean else -1)
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -17,9 +18,12 @@ from ..jit.language import (
     List,
     Pointer,
     Value,
+    Variable,
+    int64,
     kernel,
     lanes,
-    parallel,
+    loop,
+    parallel_ranges,
 )
 from . import casts
 
@@ -55,19 +59,30 @@ def pointwise(
         rows = rows * size
     pieces = (shape[-1] + _PIECE - 1) // _PIECE
 
-    for task in parallel(rows * pieces, rows * shape[-1]):
-        rest, piece = (task // pieces, task % pieces) if len(shape) > 1 else (task, task)
-        places = list(starts)
-        for axis in reversed(range(len(shape) - 1)):
-            rest, index = (rest // shape[axis], rest % shape[axis]) if axis else (rest, rest)
-            places = [place + index * steps[axis] for place, steps in zip(places, strides)]
-        out, *inputs = (
-            Pointer(place, ELEMENTS[name], spacing, steps[-1])
-            for place, (name, spacing), steps in zip(places, layouts, strides)
-        )
-        for i in lanes(piece * _PIECE, maths.minimum((piece + 1) * _PIECE, shape[-1])):
-            sources = {_ARRAY: (row[i] for row in inputs), _NUMBER: iter(numbers)}
-            out[i] = formula(*(_operand(role, sources) for role in roles))
+    # A task is a piece of a row. Only a thread's first is located by division, which is slow.
+    counts = [*shape[:-1], pieces]
+    for first, stop in parallel_ranges(rows * pieces, rows * shape[-1]):
+        indices: list[Variable] = []
+        rest = first
+        for count in reversed(counts):
+            indices.insert(0, Variable(rest % count))
+            rest = rest // count
+        for _ in loop(first, stop):
+            *outer, piece = (index.get() for index in indices)
+            out, *inputs = (
+                Pointer(sum(map(mul, outer, steps), start), ELEMENTS[name], spacing, steps[-1])
+                for start, (name, spacing), steps in zip(starts, layouts, strides)
+            )
+            repeated = [row[0] if row.spacing == "zero" else None for row in inputs]
+            for i in lanes(piece * _PIECE, maths.minimum((piece + 1) * _PIECE, shape[-1])):
+                values = (row[i] if one is None else one.spread(i.width) for row, one in zip(inputs, repeated))
+                sources = {_ARRAY: values, _NUMBER: iter(numbers)}
+                out[i] = formula(*(_operand(role, sources) for role in roles))
+            carry: Any = 1
+            for index, count in zip(reversed(indices), reversed(counts)):
+                wraps = index.get() + carry == count
+                index.set(maths.where(wraps, 0, index.get() + carry))
+                carry = wraps.to(int64)
 
 
 def _operand(role: tuple[Any, Any], sources: dict[object, Any]) -> Any:
@@ -88,7 +103,7 @@ def _merge_axes(shape: tuple[int, ...], strides: list[tuple[int, ...]]) -> list[
         if axes and all(outer == step * size for outer, step in zip(axes[-1][1:], steps)):
             size *= axes.pop()[0]
         axes.append([size, *steps])
-    return axes
+    return axes or [[1, *[0] * len(strides)]]
 
 
 @lru_cache(maxsize=2048)

@@ -32,6 +32,7 @@ from . import (  # noqa: F401 (each registers its ops)
     pooling,
     powers,
     printing,
+    norms,
     properties,
     protocols,
     random_factories,

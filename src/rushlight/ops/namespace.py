@@ -90,6 +90,17 @@ def public(*names: str, out: bool = False) -> Callable[[F], F]:
     return publish
 
 
+def publish_op(op: Any, doc: str) -> None:
+    """Publish an op as a function that takes its schema's arguments."""
+
+    def call(*args: Any, **kwargs: Any) -> Any:
+        return op(*args, **kwargs)
+
+    call.__name__ = call.__qualname__ = op._opname
+    call.__doc__, call.schema = doc, op._schema  # type: ignore[attr-defined]
+    function()(call)
+
+
 def sizes(given: tuple[Any, ...], keyword: Any = None) -> Any:
     """The sizes or dims of a call like `view(2, 3)`, `view((2, 3))` or `view(size=(2, 3))`."""
     if keyword is not None:

@@ -3,5 +3,6 @@
 from .activations import *  # noqa: F403
 from .linear_maps import *  # noqa: F403
 from .losses import *  # noqa: F403
+from .normalization import *  # noqa: F403
 from .padding import *  # noqa: F403
 from .pooling import *  # noqa: F403

@@ -1,0 +1,132 @@
+"""Batch normalization, and the state that it shares with instance normalization."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ...core import dtypes
+from ...core.grad_mode import no_grad
+from ...core.tensor import Tensor
+from ...ops.namespace import FUNCTIONS
+from ..functional import normalization as F
+from ..parameter import Parameter
+from .module import Module
+
+__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d"]
+
+
+def add_affine(module: Module, shape: Any, weight: bool, bias: bool | None, **factory: Any) -> None:
+    """Register a weight and a bias, each None unless wanted. With `bias=None` there is no such name."""
+    for name, wanted in (("weight", weight), ("bias", bias)):
+        if wanted is not None:
+            value = Parameter(FUNCTIONS["empty"](shape, **factory)) if wanted and weight else None
+            module.register_parameter(name, value)
+
+
+@no_grad()
+def reset_affine(module: Any) -> None:
+    for name, value in (("weight", 1), ("bias", 0)):
+        if (parameter := getattr(module, name, None)) is not None:
+            parameter.fill_(value)
+
+
+class _NormBase(Module):
+    _version = 2
+    #: The ranks of input that it takes.
+    _ranks: tuple[int, ...]
+
+    weight: Any
+    bias: Any
+    running_mean: Any
+    running_var: Any
+    num_batches_tracked: Any
+
+    def __init__(
+        self,
+        num_features: int,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        device: Any = None,
+        dtype: dtypes.dtype | None = None,
+        *,
+        bias: bool = True,
+    ) -> None:
+        super().__init__()
+        self.num_features, self.eps, self.momentum = num_features, eps, momentum
+        self.affine, self.track_running_stats = affine, track_running_stats
+        add_affine(self, num_features, bool(affine), bool(bias), device=device, dtype=dtype)
+        for name, shape, kind in (
+            ("running_mean", num_features, dtype),
+            ("running_var", num_features, dtype),
+            ("num_batches_tracked", (), dtypes.int64),
+        ):
+            buffer = FUNCTIONS["zeros"](shape, device=device, dtype=kind)
+            self.register_buffer(name, buffer if track_running_stats else None)
+        self.reset_parameters()
+
+    def reset_running_stats(self) -> None:
+        """Forget every batch seen so far."""
+        if self.track_running_stats:
+            self.running_mean.zero_()
+            self.running_var.fill_(1)
+            self.num_batches_tracked.zero_()
+
+    def reset_parameters(self) -> None:
+        """Return to the state of a new layer."""
+        self.reset_running_stats()
+        reset_affine(self)
+
+    def _check_input_dim(self, input: Tensor) -> None:
+        if input.ndim not in self._ranks:
+            wanted = " or ".join(f"{rank}D" for rank in self._ranks)
+            raise ValueError(f"expected {wanted} input (got {input.ndim}D input)")
+
+    def extra_repr(self) -> str:
+        return (
+            f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, "
+            f"bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
+        )
+
+    def _load_from_state_dict(self, state_dict: Any, prefix: str, local_metadata: Any, *rest: Any) -> None:
+        # Checkpoints before version 2 have no count of batches.
+        key, count = prefix + "num_batches_tracked", self.num_batches_tracked
+        if local_metadata.get("version", 1) < 2 and self.track_running_stats and key not in state_dict:
+            has_value = count is not None and not count.is_meta
+            state_dict[key] = count if has_value else FUNCTIONS["tensor"](0, device="cpu")
+        super()._load_from_state_dict(state_dict, prefix, local_metadata, *rest)
+
+
+class _BatchNorm(_NormBase):
+    def forward(self, input: Tensor, mask: Tensor | None = None) -> Tensor:
+        self._check_input_dim(input)
+        mean, var, momentum = self.running_mean, self.running_var, self.momentum
+        if self.training and not self.track_running_stats:
+            mean = var = None
+        count = self.num_batches_tracked if self.training and self.track_running_stats else None
+        if momentum is None:  # the plain average of all batches
+            momentum = 0.0 if count is None else 1 / (count.item() + 1)
+        use_batch = self.training or (mean is None and var is None)
+        out = F.batch_norm(input, mean, var, self.weight, self.bias, use_batch, momentum, self.eps, mask=mask)
+        if count is not None and 0 not in input._rl_shape:
+            count.add_(1 if mask is None else mask.sum() > 1)
+        return out
+
+
+class BatchNorm1d(_BatchNorm):
+    """Normalizes each channel of (N, C) or (N, C, L) input over the batch."""
+
+    _ranks = (2, 3)
+
+
+class BatchNorm2d(_BatchNorm):
+    """Normalizes each channel of (N, C, H, W) input over the batch."""
+
+    _ranks = (4,)
+
+
+class BatchNorm3d(_BatchNorm):
+    """Normalizes each channel of (N, C, D, H, W) input over the batch."""
+
+    _ranks = (5,)
