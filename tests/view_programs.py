@@ -42,7 +42,7 @@ class Run:
     """A program under way in `torch`. `leaves`, if given, stand in for those it would make."""
 
     def __init__(self, torch, leaves=None):
-        self.torch, self.tensors = torch, []
+        self.torch, self.tensors, self.refusal = torch, [], ""
         self.leaves = None if leaves is None else iter(leaves)
 
     def step(self, step):
@@ -62,6 +62,7 @@ class Run:
         try:
             return self.step(step)
         except (RuntimeError, IndexError, ValueError, TypeError) as error:
+            self.refusal = str(error)
             return type(error)
 
     def _leaf(self, shape, seed, requires_grad):
@@ -165,7 +166,10 @@ class _Writer:
             other = self.pick(lambda other: _broadcasts(other.shape, shape))
             if other is not None and self.random.random() < 0.85:
                 return Step(op, (place, other), params, no_grad)
-            return None if op == "copy_" else Step(op, (place,), (1.25, *params), no_grad)
+            # PyTorch saves a number that it multiplies by as a tensor, and so refuses a second
+            # backward pass that rushlight can run.
+            takes_number = op in ("add", "add_", "fill_", "assign")
+            return Step(op, (place,), (1.25, *params), no_grad) if takes_number else None
         return Step(op, (place,), (), no_grad)
 
     def question(self, op, place):

@@ -87,6 +87,15 @@ def test_an_overwritten_saved_tensor_is_noticed(overwrite):
         total.backward()
 
 
+def test_nothing_is_saved_for_a_view_made_under_no_grad():
+    x, factor = leaf(1, 2), leaf(3, 4).detach()
+    with torch.no_grad():
+        constant = x[:]
+    total = (constant * factor + x).sum()
+    factor.zero_()
+    assert grad(total, x)[0].tolist() == [1, 1]
+
+
 @pytest.mark.parametrize(
     ("data", "strides"),
     [

@@ -10,6 +10,10 @@ import rushlight
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
+# PyTorch's backward pass fails on a fill of an expanded view, and on a stale no_grad view that it
+# saved although no gradient reaches it. rushlight computes the gradients, so the comparison ends.
+NEEDLESS_REFUSALS = ("more than one element", "created in no_grad mode")
+
 
 def values(t):
     return t.detach().numpy()
@@ -47,6 +51,9 @@ def compare(program):
             with suppress(RuntimeError):
                 _ = theirs.tensors[step.operands[0]].grad_fn
         answer, expected = ours.attempt(step), theirs.attempt(step)
+        stuck = step.op in ("backward", "grad") and expected is RuntimeError
+        if stuck and any(phrase in theirs.refusal for phrase in NEEDLESS_REFUSALS):
+            return
         if isinstance(expected, torch.Tensor) and isinstance(answer, rushlight.Tensor):
             assert_close(answer, expected, f"the gradient at step {number}")
         else:
