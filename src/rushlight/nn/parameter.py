@@ -46,8 +46,8 @@ class Parameter(Tensor, metaclass=_Marked):
             leaf._is_param = True
         return leaf
 
-    def __repr__(self, **options: Any) -> str:
-        return f"Parameter containing:\n{super().__repr__(**options)}"
+    def __repr__(self) -> str:  # type: ignore[override]
+        return f"Parameter containing:\n{super().__repr__()}"
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Parameter:
         # A subclass's constructor may take other arguments, so its state is copied instead.
