@@ -259,15 +259,15 @@ def pointwise(
 ) -> Family:
     """Define a pointwise op, with its in-place form, functions, methods and operators.
 
-    `schemas` are its overloads without their result. `formula` takes their arguments, and is written
+    `schemas` are its overloads without their result. `formula` takes their arguments, written
     with `jit.maths`. Without a `doc` the op is reachable only through `ops.aten`.
 
     ufunc       one NumPy call that does the same when the optional arguments are at their defaults
     kinds       the kinds of dtype that it computes in
     check       `check(common_dtype, *args)` refuses what else is invalid
     compiled    False if the formula runs only on NumPy arrays
-    prefer_ufunc  `prefer_ufunc(dtype, *args)` is true where the formula would call the C library a
-                lane at a time, which took 4 to 25 times as long as NumPy's AVX-512 loops
+    prefer_ufunc  `prefer_ufunc(dtype, *args)` is true where the formula calls the C library
+                a lane at a time, which took 4 to 25 times as long as NumPy's AVX-512 loops
     numbers     whether the first overload takes Python numbers for tensors, as `add.Tensor` does
     mutable     whether there is an in-place form
     operator    such as "add", for `__add__`, `__radd__` and `__iadd__`
