@@ -125,6 +125,8 @@ def retain_grad(input: Tensor) -> None:
     """Have backward passes fill `grad`, although this tensor is not a leaf."""
     if not input._rl_requires_grad:
         raise RuntimeError("can't retain_grad on Tensor that has requires_grad=False")
+    if input.retains_grad:
+        return
     if input._rl_view is not None and input._rl_view.origin and input._rl_edge is None:
         return  # a view made under no_grad is a leaf for good
     node = input.grad_fn
