@@ -156,7 +156,7 @@ def randint(*args: Any, **options: Any) -> Tensor:
 
 @function()
 def randint_like(input: Tensor, *args: Any, **options: Any) -> Tensor:
-    """`randint_like(input, low=0, high)`: `randint`, with the shape, layout and dtype of `input`."""
+    """`randint_like(input, low=0, high)`: `randint`, taking after `input`."""
     low, high = _from_zero("randint_like", ("high",), args, options)
     return create(_randint_like, (input, low, high), **options)
 
