@@ -110,6 +110,7 @@ RANGES = [
     ends
     for n in EDGES
     for ends in [(0, n), (-n, n), (-n, 1), (n // 2, n), (-n, -(n // 2)), (-n, None), (n, None)]
+    if ends != (2**63 - 1, None)  # PyTorch never returns from this for floating-point dtypes
 ] + [(-(2**63), 2**63 - 1), (-(2**63), 0), (3, 3), (0, None)]
 
 

@@ -76,7 +76,9 @@ def trunc_normal_(
     def propose_uniform(values: Tensor) -> Tensor:
         values.uniform_(a, b, generator=generator)
         peak = -0.5 * ((min(max(mean, a), b) - mean) / std) ** 2
-        log_density = ((values - mean) / std) ** 2 * -0.5 - peak
+        # PyTorch rounds these two to a half type first, which decides some rejections.
+        centre, top = values.new_full((), mean), values.new_full((), peak)
+        log_density = ((values - centre) / std) ** 2 * -0.5 - top
         return values.clone().uniform_(generator=generator).log() > log_density
 
     below_a, below_b = (math.erf((end - mean) / std / math.sqrt(2)) for end in (a, b))

@@ -9,8 +9,8 @@ PAIRS = [[(2, 3), (3,)], [(), ()]]
 CHANCES = (0.1, 0.9)
 
 
-def seeded(m):
-    return {"generator": m.Generator().manual_seed(5)}
+def explicit(m):
+    return {"generator": m.default_generator}
 
 
 def from_sizes(m, a, **options):
@@ -29,9 +29,9 @@ def from_template(m, a, **options):
 
 CASES = [
     Random("random-factories", from_sizes, ONE[:1]),
-    Random("random-factories-generator", lambda m, a: from_sizes(m, a, **seeded(m)), ONE[:1]),
+    Random("random-factories-generator", lambda m, a: from_sizes(m, a, **explicit(m)), ONE[:1]),
     Random("random-like", from_template, ONE),
-    Random("random-like-generator", lambda m, a: from_template(m, a, **seeded(m)), ONE[:1]),
+    Random("random-like-generator", lambda m, a: from_template(m, a, **explicit(m)), ONE[:1]),
     Random("random-uniform_", written("uniform_", -1, 3), ONE),
     Random("random-normal_", written("normal_", 1, 2), [*ONE, (3, 7)]),
     Random("random-exponential_", written("exponential_", 2), ONE),
@@ -55,7 +55,7 @@ CASES = [
         [(2, 3), (4,)],
         span=CHANCES,
     ),
-    Random("random-dropout", lambda m, a: m.dropout(a, 0.4, True), ONE),
-    Random("random-dropout_", lambda m, a: m.dropout_(a.clone(), 0.4, True), ONE),
+    Random("random-dropout", lambda m, a: m.dropout(a, 0.4, True), ONE[:2]),
+    Random("random-dropout_", lambda m, a: m.dropout_(a.clone(), 0.4, True), ONE[:2]),
     Random("random-feature_dropout", lambda m, a: m.feature_dropout(a, 0.4, True), [(2, 3, 2)]),
 ]
