@@ -86,14 +86,12 @@ def accumulate(leaf: Tensor, grads: list[Any]) -> None:
     shape, strides = leaf._rl_shape, leaf._rl_strides
     if strides is not None and not geometry.is_dense(shape, strides):
         strides = None
-    if state.grad_enabled or not _is_ours_alone(grads):
-        grad = grads[0]
-    else:
-        grad = grads[0]
-        if not grad._rl_requires_grad and _lies_like(grad, strides):
-            grad._rl_view = None
-            leaf._rl_grad = grad
-            return
+    unshared = not state.grad_enabled and _is_ours_alone(grads)
+    grad = grads[0]
+    if unshared and not grad._rl_requires_grad and _lies_like(grad, strides):
+        grad._rl_view = None
+        leaf._rl_grad = grad
+        return
     wanted = strides or geometry.contiguous_strides(shape)
     leaf._rl_grad = grad.new_empty_strided(shape, wanted).copy_(grad)
 

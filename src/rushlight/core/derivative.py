@@ -17,14 +17,15 @@ casts it. A joint rule returns one for each input, and for each item of a list i
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .op import Op
 
 # Where a saved value comes from.
-ARGUMENT, RESULT, SPEC = range(3)
+ARGUMENT, SPEC, RESULT = range(3)
 # A rule's parameters are picked from [grad, grads, needs, *saved].
 _GIVEN = ("grad", "grads", "needs")
 
@@ -33,24 +34,39 @@ def parameter_names(rule: Callable[..., Any]) -> tuple[str, ...]:
     return rule.__code__.co_varnames[: rule.__code__.co_argcount]
 
 
+def _picker(places: Sequence[int]) -> Callable[[Any], Any]:
+    """A function that gives those items of a tuple, as a tuple."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
+
+
 class Plan:
-    """How one op is differentiated when a certain set of its inputs require gradients."""
+    """How one op is differentiated when a certain set of its inputs require gradients.
+
+    A node saves `pick_arguments(args)`, then the specs of `specs`, then the results of `results`.
+    """
 
     def __init__(self, derivative: Derivative, mask: int) -> None:
         self.derivative = derivative
-        names = list(_GIVEN)
-        #: For each input: its rule and where its parameters are, or None if it is not needed.
-        self.calls: list[tuple[Callable[..., Any], list[int]] | None] = []
-        for bit, rule in enumerate(derivative.rules):
-            if mask >> bit & 1:
-                parameters = parameter_names(rule)
-                names += [name for name in parameters if name not in names]
-                self.calls.append((rule, [names.index(name) for name in parameters]))
-            else:
-                self.calls.append(None)
-        self.saves = [(*derivative.locate(name), name) for name in names[len(_GIVEN) :]]
-        self.saves_self = (ARGUMENT, 0) in [save[:2] for save in self.saves]
-        self.takes_all_grads = any(call and 1 in call[1] for call in self.calls)
+        rules = [rule if mask >> bit & 1 else None for bit, rule in enumerate(derivative.rules)]
+        names = {name for rule in rules if rule for name in parameter_names(rule)}
+        saves = sorted((*derivative.locate(name), name) for name in names - set(_GIVEN))
+        arguments, self.specs, self.results = (
+            [index for source, index, _ in saves if source == kind]
+            for kind in (ARGUMENT, SPEC, RESULT)
+        )
+        self.pick_arguments = _picker(arguments)
+        schema = derivative.op._schema.arguments
+        #: The saved arguments that may be tensors, by position and name.
+        self.guarded = [(n, schema[n].name) for n in arguments if schema[n].type[0] == "T"]
+        self.saves_self, self.takes_all_grads = 0 in arguments, "grads" in names
+        order = [*_GIVEN, *(name for _, _, name in saves)]
+        #: For each input: its rule and what picks that rule's parameters, or None if not needed.
+        self.calls: list[Any] = [
+            rule and (rule, _picker([order.index(name) for name in parameter_names(rule)]))
+            for rule in rules
+        ]
 
 
 class Derivative(dict[int, Plan]):

@@ -45,11 +45,13 @@ class _Pass:
         #: The nodes whose gradients matter. None means all.
         self.relevant = None if targets is None else _leading_to(self.goals, roots)
 
-    def send(self, source: Node | None, edges: Iterable[Edge | None], grads: Iterable[Any]) -> None:
-        waiting = self.waiting
-        for edge, grad in zip(edges, grads):
+    def send(self, source: Node | None, edges: Iterable[Edge | None], grads: Sequence[Any]) -> None:
+        waiting, position = self.waiting, -1
+        for edge in edges:  # zip would cost as much as the rest of this loop
+            position += 1
             if edge is None:
                 continue
+            grad = grads[position]
             node, index, shape, dtype = edge
             if grad is not None and (grad._rl_shape != shape or grad._rl_dtype is not dtype):
                 grad = _conform(source, grad, edge)

@@ -30,12 +30,17 @@ def map_results(function: Callable[[Any], Any], results: Any) -> Any:
 
 def results_for(op: Op, specs: Any, operands: Sequence[Any]) -> Any:
     """Allocate the results and run the kernel."""
-    first = specs if type(specs) is Spec else next(filter(None, specs), None)
+    single = type(specs) is Spec
+    first = specs if single else next(filter(None, specs), None)
     if first is not None and first.device is META:
         return map_results(lambda spec: without_data(spec, META), specs)
-    out = map_results(allocate, specs)
-    extra = () if first is None else first.extra
-    quiet().run(op.kernel_rule, map_results(_array_of, out), *operands, *extra)
+    if single:
+        out: Any = allocate(specs)
+        arrays = out._rl_array
+    else:
+        out = type(specs)([spec and allocate(spec) for spec in specs])
+        arrays = [t if t is None else t._rl_array for t in out]
+    quiet().run(op.kernel_rule, arrays, *operands, *(() if first is None else first.extra))
     return out
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from .accumulate import leaf_edge
-from .derivative import ARGUMENT, RESULT, Plan
+from .derivative import Plan
 from .graph import Edge, Grads, Node, next_priority
 from .state import local, override
 from .tensor import Tensor, on_storage, spec_of, wrap
@@ -73,8 +73,11 @@ def twin(t: Tensor) -> Tensor:
     """A tensor with the data and version of `t`, and no history."""
     if t._rl_level is not None:
         other: Tensor = t._rl_level.twin(t)
-    elif t._rl_storage is None and local.state.plain:
-        other = wrap(t._rl_array, t._rl_shape, t._rl_dtype)
+    elif local.state.plain and t._rl_plain and t._rl_array is not None:
+        if t._rl_storage is None:
+            other = wrap(t._rl_array, t._rl_shape, t._rl_dtype)
+        else:
+            other = on_storage(t._rl_storage, spec_of(t))
     else:
         with override(levels=(), tracking=False):
             other = t.detach()
@@ -108,7 +111,7 @@ class OpNode(Node):
 
     _plan: Plan
     _saved: Any  # the values that the plan asks for; None once released
-    _guards: list[tuple[Tensor, int, str]]  # each saved tensor, with its version and role
+    _guards: Sequence[tuple[Tensor, int, str]]  # each saved tensor, with its version and role
 
     def _backward(self, grads: Grads, edges: Sequence[Edge | None]) -> Sequence[Tensor | None]:
         plan, saved = self._plan, self._saved
@@ -124,26 +127,30 @@ class OpNode(Node):
             saved = self._with_history(saved)
         derivative = plan.derivative
         if derivative.joint and any(edges):
-            values = [grad, grads, [edge is not None for edge in edges], *saved]
-            rule, places = next(filter(None, plan.calls))
-            joint: Sequence[Tensor | None] = rule(*[values[place] for place in places])
-            return joint
+            rule, pick = next(filter(None, plan.calls))
+            return rule(*pick((grad, grads, [edge is not None for edge in edges], *saved)))
         conjugate = grad is not None and grad._rl_dtype.is_complex and derivative.holomorphic
-        values = [grad.conj() if conjugate else grad, grads, None, *saved]  # type: ignore[union-attr]
-        pick, results = values.__getitem__, []
-        for edge, call in zip(edges, plan.calls):
-            results.append(None if edge is None else call[0](*map(pick, call[1])))  # type: ignore[index]
+        values = (grad.conj() if conjugate else grad, grads, None) + saved  # type: ignore[union-attr]  # noqa: RUF005
+        results, calls, position = [], plan.calls, 0
+        for edge in edges:  # zip would cost as much as the rest of this loop
+            if edge is None:
+                results.append(None)
+            else:
+                rule, pick = calls[position]
+                results.append(rule(*pick(values)))
+            position += 1  # noqa: SIM113
         return [g if g is None else g.conj() for g in results] if conjugate else results
 
-    def _with_history(self, saved: list[Any]) -> list[Any]:
+    def _with_history(self, saved: tuple[Any, ...]) -> tuple[Any, ...]:
         """Saved results hold no reference to their node, which would be a cycle. Restore it."""
-        saved = list(saved)
-        for place, (source, index, _) in enumerate(self._plan.saves):
+        restored, indices = list(saved), self._plan.results
+        for place, index in enumerate(indices, len(saved) - len(indices)):
             t = saved[place]
-            if source == RESULT and t is not None and t._rl_dtype._differentiable:
-                t = saved[place] = twin(t)
+            limit = self._plan.derivative.op.differentiable_results or self._count
+            if t is not None and t._rl_dtype._differentiable and index < limit:
+                t = restored[place] = twin(t)
                 t._rl_edge, t._rl_requires_grad = (self, index, t._rl_shape, t._rl_dtype), True
-        return saved
+        return tuple(restored)
 
     def _saved_result_changed(self) -> None:
         self._guards = [
@@ -152,11 +159,10 @@ class OpNode(Node):
 
     def _release(self) -> None:
         if self._guards:
-            self._saved, self._guards = None, []
+            self._saved, self._guards = None, ()
 
     def name(self) -> str:
-        words = self._plan.derivative.op._opname.split("_")
-        return "".join(word.capitalize() for word in words) + "Backward0"
+        return self._plan.derivative.op.node_name
 
 
 class _Unsupported(Node):
@@ -203,22 +209,22 @@ def make_node(
     if plan is None:
         return _Unsupported(op, edges, len(results))
     node = OpNode()
-    node._saved = saved = []
-    node._guards = guards = []
-    for source, index, role in plan.saves:
-        if source == ARGUMENT:
-            value = args[index]
-        elif source == RESULT:
-            value = results[index]
-            value = value if value is None else twin(value)
-        else:
-            saved.append(_spec(args[index]))
-            continue
-        saved.append(value)
-        if isinstance(value, Tensor):
-            guards.append((value, value._rl_counter[0], role))
-        elif type(value) is list:
-            guards += [(t, t._rl_counter[0], role) for t in value if t is not None]
+    saved, guards = plan.pick_arguments(tuple(args)), []
+    for position, role in plan.guarded:
+        t = args[position]
+        if isinstance(t, Tensor):
+            guards.append((t, t._rl_counter[0], role))
+        elif type(t) is list:
+            guards += [(item, item._rl_counter[0], role) for item in t if item is not None]
+    for position in plan.specs:
+        saved += (_spec(args[position]),)
+    for index in plan.results:
+        t = results[index]
+        if t is not None:
+            t = twin(t)
+            guards.append((t, t._rl_counter[0], "out"))
+        saved += (t,)
+    node._saved, node._guards = saved, guards
     node._plan, node._edges, node._count = plan, edges, len(results)
     node._hooks, node._priority = None, next_priority()
     return node

@@ -13,7 +13,7 @@ from .history import record
 from .schema import Schema
 from .state import local
 from .tensor import Spec, Tensor, allocate
-from .tracking import track
+from .tracking import plain_view, track
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -61,6 +61,7 @@ class Op:
         #: For an op that writes: the op that returns the new values instead.
         self.functional: Op | None = None
         self.differentiable = True
+        self.node_name = "".join(map(str.capitalize, self._opname.split("_"))) + "Backward0"
         #: How many of several results, from the first, are differentiable. None means all.
         self.differentiable_results: int | None = None
         self.overloadpacket = TABLE[namespace]._add(self)
@@ -76,7 +77,7 @@ class Op:
     def apply(self, *args: Any) -> Any:
         """Run the op on normalised arguments."""
         state = local.state
-        if not state.plain or self.list_positions:
+        if not state.plain:
             return dispatch.run(self, args)
         operands, wanted = list(args), False
         for position in self.tensor_positions:
@@ -86,7 +87,17 @@ class Op:
                 if array is None or not t._rl_plain:
                     return dispatch.run(self, args)
                 wanted = wanted or t._rl_requires_grad
+        for position in self.list_positions:
+            operands[position] = arrays = []
+            for t in args[position]:
+                if t is not None:
+                    if t._rl_array is None or not t._rl_plain:
+                        return dispatch.run(self, args)
+                    wanted = wanted or t._rl_requires_grad
+                arrays.append(t if t is None else t._rl_array)
         if not self._makes_new:
+            if self.is_view and self.piece_rule is None:
+                return plain_view(self, args, state.grad_enabled)
             return track(self, args, run_on_arrays, state.grad_enabled, None)
         spec = self.meta_rule(*args)
         if type(spec) is Spec and spec.device is None:
@@ -133,7 +144,7 @@ class Op:
         return rule
 
     def compute(self, rule: F) -> F:
-        """For results whose shape depends on data: `rule(*args)` returns a new array or a number."""
+        """For results whose shape depends on data: `rule(*args)` returns an array or a number."""
         self.compute_rule, self._makes_new = rule, False
         return rule
 
@@ -193,7 +204,7 @@ class Op:
         return rule
 
     def inverse(self, rule: F) -> F:
-        """For a view: `rule(source, new, *rest)` returns `source` with the view's values replaced."""
+        """For a view: `rule(source, new, *rest)` gives `source` with the view set to `new`."""
         self.inverse_rule = rule
         return rule
 

@@ -127,7 +127,8 @@ class Tensor(TensorMethods):
         """The memory that this tensor views."""
         storage = self._rl_storage
         if storage is None:
-            storage = self._rl_storage = storage_on(self._rl_array, self._rl_array.nbytes)
+            array = self._rl_array
+            storage = self._rl_storage = storage_on(array, array.nbytes)
             storage._register(self)
         return storage
 
@@ -178,7 +179,9 @@ class Spec:
 
 def spec_of(t: Tensor) -> Spec:
     """Exactly the geometry of `t`."""
-    return Spec(t._rl_shape, t._rl_dtype, t._rl_strides, t._rl_offset, t.device)
+    storage = t._rl_storage
+    device = devices.CPU if storage is None else storage.device
+    return Spec(t._rl_shape, t._rl_dtype, t._rl_strides, t._rl_offset, device)
 
 
 def spec_like(t: Tensor, dtype: dtypes.dtype | None = None) -> Spec:

@@ -7,17 +7,20 @@ op on whatever lies underneath.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .forward import DualLevel
 from .history import make_node, plan_for, rebase, record
-from .tensor import Tensor
+from .tensor import Tensor, on_storage
 from .views import Origin, check_in_place, tie
 
 if TYPE_CHECKING:
     from .op import Op
 
 Below: TypeAlias = "Callable[[Op, Sequence[Any]], Any]"
+_NO_GRAD = Origin.NO_GRAD  # looking up an enum's member is slow
+_requires_grad = attrgetter("_rl_requires_grad")
 
 
 def track(
@@ -27,7 +30,7 @@ def track(
         dual = None
     if op.is_view:
         return _view(op, args, below, grad_enabled, dual)
-    wanted = grad_enabled and any([t._rl_requires_grad for t in op.tensors(args)])
+    wanted = grad_enabled and any(map(_requires_grad, op.tensors(args)))
     if op.mutates:
         return _write(op, args, below, wanted, dual)
     out = below(op, args)
@@ -35,6 +38,18 @@ def track(
         record(op, args, out)
     if dual is not None:
         dual.propagate(op, args, out)
+    return out
+
+
+def plain_view(op: Op, args: Sequence[Any], grad_enabled: bool) -> Tensor:
+    """The short cut for one view of a plain tensor."""
+    source = args[0]
+    out = on_storage(source.untyped_storage(), op.meta_rule(*args))
+    out._rl_counter = source._rl_counter
+    if op.differentiable:
+        tie(out, source, (op, args[1:]), None if grad_enabled else _NO_GRAD)
+        if grad_enabled and source._rl_requires_grad:
+            record(op, args, out)
     return out
 
 

@@ -18,11 +18,11 @@ from .control import (
 from .elements import ELEMENTS
 from .kernel import Fixed, kernel
 from .memory import Array, ArrayHeader, List, Pointer, python_api, scratch, type_of
-from .values import Operand, Type, Value, as_value, boolean, float32, float64, int32, int64
+from .values import Operand, Type, Value, as_value, boolean, float32, float64, int32, int64, shuffle
 
 __all__ = [
     "ELEMENTS", "Array", "ArrayHeader", "Fixed", "Lanes", "List", "Operand", "Pointer", "Reduction",
     "Sum", "Type", "Value", "Variable", "as_value", "boolean", "first_lanes", "float32", "float64",
     "fold", "int32", "int64", "kernel", "lanes", "loop", "parallel", "parallel_ranges",
-    "python_api", "repeat_while", "scratch", "type_of", "vector_width", "when",
+    "python_api", "repeat_while", "scratch", "shuffle", "type_of", "vector_width", "when",
 ]  # fmt: skip

@@ -8,7 +8,7 @@ Python number does beside a tensor.
 from __future__ import annotations
 
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from .builder import KernelError, active
@@ -130,10 +130,7 @@ class Value:
         """The chosen lanes of this vector; a scalar if there is one."""
         if len(lanes) == 1:
             return emit(f"extractelement {self.typed} i32 {lanes[0]}", self.type)
-        order = f"<{len(lanes)} x i32> <{', '.join(f'i32 {lane}' for lane in lanes)}>"
-        return emit(
-            f"shufflevector {self.typed} {self.llvm} poison, {order}", self.type, len(lanes)
-        )
+        return shuffle(self, self, lanes)
 
     def __bool__(self) -> bool:
         raise KernelError("a value is not known while tracing: use when(), where(), & or |")
@@ -233,6 +230,12 @@ def select(condition: Value, a: Operand, b: Operand) -> Value:
     lanes = max(condition.lanes, x.lanes)
     x, y = x.spread(lanes), y.spread(lanes)
     return emit(f"select {condition.typed} {x.typed} {y.llvm} {y.ref}", x.type, lanes, x.weak)
+
+
+def shuffle(a: Value, b: Value, lanes: Sequence[int]) -> Value:
+    """The chosen lanes of two vectors laid end to end."""
+    order = f"<{len(lanes)} x i32> <{', '.join(f'i32 {lane}' for lane in lanes)}>"
+    return emit(f"shufflevector {a.typed} {b.typed} {order}", a.type, len(lanes))
 
 
 def intrinsic(name: str, *operands: Operand) -> Value:

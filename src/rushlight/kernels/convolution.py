@@ -14,6 +14,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from . import buffers, casts
+from .matmul import product
 
 Shape = tuple[int, ...]
 Block = tuple[slice, slice]  # of the images, and of their first spatial dimension
@@ -106,7 +107,7 @@ class Convolution:
     def _product(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
         shape = (*a.shape[:-1], b.shape[-1])
         # BLAS is not used for an outer product, and NumPy's own loop for it is slow.
-        multiply: Any = np.multiply if a.shape[-1] == 1 else np.matmul
+        multiply: Any = np.multiply if a.shape[-1] == 1 else product
         return multiply(a, b, buffers.empty(shape, self.compute))
 
     def forward(

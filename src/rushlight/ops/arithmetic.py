@@ -97,7 +97,7 @@ def rsub(input: Tensor, other: Any, alpha: Any = 1) -> Tensor:
     return _rsub(input, other, alpha)
 
 
-mul: Family = pointwise(
+mul = pointwise(
     with_scalar("mul"),
     lambda a, b: a * b,
     "`input * other`.",
@@ -105,8 +105,8 @@ mul: Family = pointwise(
     numbers=True,
     aliases=["multiply"],
     operator="mul",
-    self=lambda grad, other: mul.function(grad, other),
-    other=lambda grad, self: mul.function(grad, self),
+    self=lambda grad, other: grad * other,
+    other=lambda grad, self: grad * self,
 )
 
 div = pointwise(

@@ -95,6 +95,9 @@ class Family:
         #: How many arguments, from the first, the ufunc takes. The rest must be at their defaults.
         self.arity = sum(argument.type == "Tensor" for argument in arguments)
         self.defaults = tuple(argument.default_value for argument in arguments[self.arity :])
+        keeps_floats = result in (Result.SAME, Result.FLOAT, Result.REAL) and FLOAT in kinds
+        #: The dtypes that it both computes in and returns.
+        self.usual = (dtypes.float32, dtypes.float64) if keeps_floats else ()
         self.masks = [argument.name in _MASKS for argument in arguments]
 
     def add_rules(self, op: Op, slopes: dict[str, Callable[..., Any]], holomorphic: bool) -> None:
@@ -110,6 +113,16 @@ class Family:
 
         @op.meta
         def _(*args: Any) -> Spec:
+            first = args[0]
+            if self.check is None and isinstance(first, Tensor) and first._rl_dtype in self.usual:
+                for n in shaped:  # the common case: nothing to promote, broadcast or reorder
+                    t = args[n]
+                    if not isinstance(t, Tensor) or t._rl_strides is not None:
+                        break
+                    if t._rl_dtype is not first._rl_dtype or t._rl_shape != first._rl_shape:
+                        break
+                else:
+                    return Spec(first._rl_shape, first._rl_dtype, extra=(first._rl_dtype,))
             common = common_dtype([args[n] for n in promoted])
             if self.check is not None:
                 self.check(common, *args)

@@ -37,11 +37,6 @@ def _product_spec(name: str, a: Tensor, b: Tensor, ndim: int) -> Spec:
     return Spec((*left[:-1], right[-1]), dtype, extra=(dtype._compute._numpy,))
 
 
-def _product_kernel(out: np.ndarray, a: np.ndarray, b: np.ndarray, compute: np.dtype) -> None:
-    if (result := multiply(out, a, b, compute)) is not out:
-        casts.assign(out, result)
-
-
 def _left_gradient(grad: Tensor, a: Spec, b: Tensor) -> Tensor:
     """The gradient of `a` in `a @ b`, laid out as `a` is, so that a leaf can take it uncopied."""
     if a.strides is not None and a.strides[0] == 1:
@@ -63,7 +58,7 @@ def _product_rule(op: Op, a: Tensor, b: Tensor, da: Tensor | None, db: Tensor | 
 
 _mm = Op("mm(Tensor self, Tensor mat2) -> Tensor")
 _mm.meta(lambda a, b: _product_spec("mm", a, b, 2))
-_mm.kernel(_product_kernel)
+_mm.kernel(multiply)
 _mm.vjp(
     True,
     self=lambda grad, self_spec, mat2: _left_gradient(grad, self_spec, mat2),
@@ -73,7 +68,7 @@ _mm.jvp(lambda tangents, out, a, b: _product_rule(_mm, a, b, *tangents))
 
 _bmm = Op("bmm(Tensor self, Tensor mat2) -> Tensor")
 _bmm.meta(lambda a, b: _product_spec("bmm", a, b, 3))
-_bmm.kernel(_product_kernel)
+_bmm.kernel(multiply)
 _bmm.vjp(
     True,
     self=lambda grad, mat2: _bmm.apply(grad, mat2.mT),
@@ -152,16 +147,15 @@ def _(
     alpha: Any,
     compute: np.dtype,
 ) -> None:
-    if out is bias:
-        bias, a, b = bias.copy(), a.copy(), b.copy()
-    result = multiply(out, a, b, compute)
-    if alpha != 1:
-        result *= casts.from_number(alpha, compute)
+    if beta == 1 and alpha == 1 and out is not bias:
+        multiply(out, a, b, compute, bias)
+        return
+    result = np.empty(out.shape, compute)
+    multiply(result, casts.cast(a, compute), casts.cast(b, compute), compute)
+    result *= casts.from_number(alpha, compute)
     if beta != 0:  # so that NaN in an ignored bias does not spread
-        bias = casts.cast(bias, compute)
-        result += bias if beta == 1 else bias * casts.from_number(beta, compute)
-    if result is not out:
-        casts.assign(out, result)
+        result += casts.cast(bias, compute) * casts.from_number(beta, compute)
+    casts.assign(out, result)
 
 
 @addmm_op.jvp

@@ -27,7 +27,7 @@ _MISSING: Any = object()
 
 
 def _call_and_limit(family: Family) -> tuple[Form, int] | None:
-    """The NumPy call that gives the family's result for floats, and the size up to which to use it."""
+    """The NumPy call that gives the result for floats, and the size up to which to use it."""
     if family.result.name in ("BOOL", "COMPLEX") or any(family.masks) or family.arity > 2:
         return None
     if family.ufunc is not None:
@@ -35,48 +35,68 @@ def _call_and_limit(family: Family) -> tuple[Form, int] | None:
     return None if family.defaults else (family.formula, MEDIUM)
 
 
+def _binary(family: Family, fallback: Form) -> Form:
+    """A function of exactly two operands, which an operator can be without a further call."""
+    found = _call_and_limit(family)
+    if found is None:
+        return fallback
+    (call, limit), op, defaults = found, family.ops[0], family.defaults
+    takes_numbers = family.takes_numbers
+
+    def binary(input: Tensor, other: Any) -> Any:
+        state, dtype, x = local.state, input._rl_dtype, input._rl_array
+        if (
+            state.plain
+            and (dtype is float32 or dtype is float64)
+            and input._rl_strides is None
+            and x is not None
+            and x.size < limit
+            and (type(input) is Tensor or input._rl_plain)
+        ):
+            y, shape, wanted = None, input._rl_shape, input._rl_requires_grad
+            if type(other) is Tensor or (isinstance(other, Tensor) and other._rl_plain):
+                own = other._rl_shape
+                fits = own == shape or not own or own == shape[-len(own) :]
+                if fits and other._rl_dtype is dtype and other._rl_strides is None:
+                    y, wanted = other._rl_array, wanted or other._rl_requires_grad
+            elif takes_numbers and (type(other) is float or type(other) is int):
+                y = other
+            if y is not None:
+                z = quiet().run(call, x, y)
+                out = wrap(z if shape else np.asarray(z), shape, dtype)
+                if wanted and state.grad_enabled:
+                    record(op, (input, other) + defaults, out)  # noqa: RUF005 (quicker)
+                return out
+        return fallback(input, other)
+
+    return binary
+
+
 def new_result(family: Family, general: Form) -> Form:
     found = _call_and_limit(family)
     if found is None:
         return general
     (call, limit), op, defaults = found, family.ops[0], family.defaults
-    takes_numbers = family.takes_numbers
+    quick = _binary(family, general)
 
     def unary(input: Any, *rest: Any, **options: Any) -> Any:
         state = local.state
-        if state.plain and isinstance(input, Tensor) and input._rl_plain and not (rest or options):
+        plain = type(input) is Tensor or (isinstance(input, Tensor) and input._rl_plain)
+        if state.plain and plain and not (rest or options):
             x, dtype, shape = input._rl_array, input._rl_dtype, input._rl_shape
             is_float = dtype is float32 or dtype is float64
             if is_float and input._rl_strides is None and x is not None and x.size < limit:
                 z = quiet().run(call, x)
                 out = wrap(z if shape else np.asarray(z), shape, dtype)
                 if input._rl_requires_grad and state.grad_enabled:
-                    record(op, (input, *defaults), out)
+                    record(op, (input,) + defaults, out)  # noqa: RUF005 (quicker)
                 return out
         return general(input, *rest, **options)
 
-    def binary(input: Any, other: Any = _MISSING, *rest: Any, **options: Any) -> Any:
-        state = local.state
-        if state.plain and isinstance(input, Tensor) and input._rl_plain and not (rest or options):
-            x, dtype, shape = input._rl_array, input._rl_dtype, input._rl_shape
-            is_float = dtype is float32 or dtype is float64
-            if is_float and input._rl_strides is None and x is not None and x.size < limit:
-                y, wanted = None, input._rl_requires_grad
-                if isinstance(other, Tensor):
-                    alike = other._rl_dtype is dtype and other._rl_strides is None
-                    if alike and other._rl_shape == shape and other._rl_plain:
-                        y, wanted = other._rl_array, wanted or other._rl_requires_grad
-                elif takes_numbers and (type(other) is float or type(other) is int):
-                    y = other
-                if y is not None:
-                    z = quiet().run(call, x, y)
-                    out = wrap(z if shape else np.asarray(z), shape, dtype)
-                    if wanted and state.grad_enabled:
-                        record(op, (input, other) + defaults, out)  # noqa: RUF005 (quicker)
-                    return out
-        if other is _MISSING:
-            return general(input, **options)
-        return general(input, other, *rest, **options)
+    def binary(*args: Any, **options: Any) -> Any:
+        if len(args) == 2 and not options and isinstance(args[0], Tensor):
+            return quick(*args)
+        return general(*args, **options)
 
     return unary if family.arity == 1 else binary
 
@@ -133,5 +153,6 @@ def operators(family: Family, name: str) -> dict[str, Form]:
 
     if family.result.name == "BOOL":
         return {f"__{name}__": direct}
-    swapped = direct if name in _COMMUTATIVE else reflected
-    return {f"__{name}__": direct, f"__r{name}__": swapped, f"__i{name}__": augmented}
+    quick = _binary(family, direct)
+    swapped = quick if name in _COMMUTATIVE else reflected
+    return {f"__{name}__": quick, f"__r{name}__": swapped, f"__i{name}__": augmented}

@@ -8,7 +8,7 @@ from ...core import dtypes
 from ...core.grad_mode import no_grad
 from ...core.tensor import Tensor
 from ...ops.convolution import conv1d, conv2d, conv3d
-from ...ops.matmul import addmm_op, matmul
+from ...ops.linear import linear as run_linear
 
 __all__ = ["conv1d", "conv2d", "conv3d", "embedding", "linear"]
 
@@ -20,19 +20,9 @@ def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
             f"linear(): 'input' and 'weight' must be Tensor, not {type(input).__name__} and "
             f"{type(weight).__name__}"
         )
-    if bias is None:
-        return matmul(input, weight.t())
-    if not isinstance(bias, Tensor):
+    if bias is not None and not isinstance(bias, Tensor):
         raise TypeError(f"linear(): argument 'bias' must be Tensor, not {type(bias).__name__}")
-    shape = input._rl_shape
-    if len(weight._rl_shape) == 2:
-        if len(shape) == 2:
-            return addmm_op.apply(bias, input, weight.t(), 1, 1)
-        if shape and len(bias._rl_shape) == 1:
-            rows = input.reshape(math.prod(shape[:-1]), shape[-1])
-            out = addmm_op.apply(bias, rows, weight.t(), 1, 1)
-            return out.view(*shape[:-1], weight._rl_shape[0])
-    return matmul(input, weight.t()) + bias
+    return run_linear(input, weight, bias)
 
 
 def padding_row(padding_idx: int | None, rows: int) -> int | None:
