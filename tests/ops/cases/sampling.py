@@ -40,7 +40,12 @@ CASES = [
     Random("random_-from", written("random_", -3, 7), ONE),
     Random("random-bernoulli_", written("bernoulli_", 0.4), ONE),
     Random("random-bernoulli_-tensor", written("bernoulli_"), PAIRS, span=CHANCES),
-    Random("random-bernoulli", lambda m, a: (a.bernoulli(), a.bernoulli(0.3)), ONE, span=CHANCES),
+    Random(
+        "random-bernoulli",
+        lambda m, a: (a.bernoulli(), a.detach().bernoulli(0.3)),
+        ONE,
+        span=CHANCES,
+    ),
     # The samples move with the mean, though their gradient is zero by convention.
     Random(
         "random-normal",
