@@ -67,7 +67,7 @@ def _set_data(input: Tensor, new: Tensor) -> None:
             f"not {new.dtype}"
         )
     storage = new.untyped_storage()
-    old, wanted = ((t.shape, t.stride(), t._rl_offset, t.dtype) for t in (input, new))
+    old, wanted = ((t._rl_shape, t.stride(), t._rl_offset, t.dtype) for t in (input, new))
     if storage is not input._rl_storage or old != wanted:
         _leave_views_behind(input)
         place(input, storage, spec_of(new))

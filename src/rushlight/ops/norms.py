@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 from ..core import dtypes
 from ..core.execute import check_no_repeats, check_writable
@@ -16,11 +16,20 @@ from .arithmetic import lerp
 from .namespace import publish_op
 from .normalize import normalize, normalize_backward
 
-#: What `_batch_norm_impl_index` reports. 1 and 2 are reserved for accelerators' libraries.
-NATIVE = 0
+
+class Backend(NamedTuple):
+    """One library's norms. All but layer norm take a mask as an optional last argument."""
+
+    #: What `_batch_norm_impl_index` reports. 1 and 2 are reserved for accelerators' libraries.
+    number: int
+    batch_norm: Callable[..., Any]
+    batch_norm_backward: Callable[..., Any]
+    instance_norm: Callable[..., Any]
+    layer_norm: Callable[..., Any]
+    group_norm: Callable[..., Any]
 
 
-def choose_backend(x: Tensor, cudnn_enabled: bool) -> int:
+def choose_backend(x: Tensor, cudnn_enabled: bool) -> Backend:
     """The backend for one call, which its backward reuses. Only the native one exists."""
     return NATIVE
 
@@ -103,11 +112,14 @@ _SAVED = "Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? sav
 _THREE = "(Tensor, Tensor, Tensor)"
 
 
+def _with_saved(out: Tensor, mean: Tensor, invstd: Tensor, training: bool) -> tuple[Tensor, ...]:
+    """ATen's results, in which evaluation saves no statistics."""
+    return (out, mean, invstd) if training else (out, mean.new_empty(0), invstd.new_empty(0))
+
+
 @composite(f"native_batch_norm({_BATCH}) -> {_THREE}")
 def native_batch_norm(x: Tensor, *rest: Any) -> tuple[Tensor, ...]:
-    out, mean, invstd = run_batch_norm(x, *rest)
-    training = rest[4]
-    return (out, mean, invstd) if training else (out, mean.new_empty(0), invstd.new_empty(0))
+    return _with_saved(*run_batch_norm(x, *rest), training=rest[4])
 
 
 @composite(
@@ -115,12 +127,13 @@ def native_batch_norm(x: Tensor, *rest: Any) -> tuple[Tensor, ...]:
 )
 def batch_norm_impl_index(x: Tensor, *rest: Any) -> tuple[Any, ...]:
     backend = choose_backend(x, rest[-1])
-    return *native_batch_norm.apply(x, *rest[:-1]), x.new_empty(0, dtype=dtypes.uint8), backend
+    results = _with_saved(*backend.batch_norm(x, *rest[:-1]), training=rest[4])
+    return *results, x.new_empty(0, dtype=dtypes.uint8), backend.number
 
 
 @composite(f"batch_norm({_BATCH}, bool cudnn_enabled) -> Tensor")
 def batch_norm(x: Tensor, *rest: Any) -> Tensor:
-    return run_batch_norm(x, *rest[:-1])[0]
+    return choose_backend(x, rest[-1]).batch_norm(x, *rest[:-1])[0]
 
 
 def _backward(
@@ -160,9 +173,9 @@ def native_batch_norm_backward(
     f" -> {_THREE}"
 )
 def batch_norm_impl_index_backward(backend: int, x: Tensor, grad: Tensor, *rest: Any) -> Any:
-    if backend != NATIVE:
+    if backend not in _BACKENDS:
         raise RuntimeError(f"Unsupported impl_index in _batch_norm_impl_index_backward: {backend}")
-    return native_batch_norm_backward.apply(grad, x, *rest[:-1])
+    return _BACKENDS[backend].batch_norm_backward(grad, x, *rest[:-1])
 
 
 @composite(
@@ -213,7 +226,7 @@ def run_instance_norm(
     f"instance_norm({_BATCH.replace('training', 'use_input_stats')}, bool cudnn_enabled) -> Tensor"
 )
 def instance_norm(x: Tensor, *rest: Any) -> Tensor:
-    return run_instance_norm(x, *rest[:-1])
+    return choose_backend(x, rest[-1]).instance_norm(x, *rest[:-1])
 
 
 def _check_trailing(x: Tensor, shape: Shape, **parameters: Tensor | None) -> None:
@@ -249,7 +262,7 @@ def native_layer_norm(x: Tensor, shape: Shape, weight: Any, bias: Any, eps: floa
     "float eps=1e-05, bool cudnn_enable=True) -> Tensor"
 )
 def layer_norm(x: Tensor, shape: Shape, weight: Any, bias: Any, eps: float, cudnn: bool) -> Any:
-    return native_layer_norm.apply(x, shape, weight, bias, eps)[0]
+    return choose_backend(x, cudnn).layer_norm(x, shape, weight, bias, eps)[0]
 
 
 @composite(
@@ -314,7 +327,7 @@ def run_group_norm(
     "float eps=1e-05, bool cudnn_enabled=True) -> Tensor"
 )
 def group_norm(x: Tensor, groups: int, weight: Any, bias: Any, eps: float, cudnn: bool) -> Any:
-    return run_group_norm(x, groups, weight, bias, eps)[0]
+    return choose_backend(x, cudnn).group_norm(x, groups, weight, bias, eps)[0]
 
 
 def _as_sizes(x: Tensor, samples: int, channels: int, positions: int) -> Tensor:
@@ -347,6 +360,16 @@ def native_group_norm_backward(
     x_grad, *affine = _backward(grad, shaped, weight, weight, mean, rstd, "group", groups, needs)
     return x_grad if x_grad is None else x_grad.reshape(x.shape), *affine
 
+
+NATIVE = Backend(
+    0,
+    run_batch_norm,
+    native_batch_norm_backward.apply,
+    run_instance_norm,
+    native_layer_norm.apply,
+    run_group_norm,
+)
+_BACKENDS = {NATIVE.number: NATIVE}
 
 for _op, _doc in [
     (batch_norm, "Normalize each channel over the batch, or by its running statistics."),

@@ -10,17 +10,25 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+from ...backends import cudnn
 from ...core.tensor import Tensor
 from ...ops import norms
+from ...ops.namespace import FUNCTIONS, write_out
 
-__all__ = ["batch_norm", "group_norm", "instance_norm", "layer_norm", "rms_norm"]
+__all__ = [
+    "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize",
+    "rms_norm",
+]  # fmt: skip
 
 
-def _masked(op: Any, run: Any, mask: Any, *args: Any) -> Any:
+def _masked(op: Any, mask: Any, *args: Any) -> Any:
     """A call that ATen's op has no argument for."""
     if not isinstance(mask, Tensor):
-        raise TypeError(f"{op._opname}(): argument 'mask' must be Tensor, not {type(mask).__name__}")
-    return run(*op._schema.bind((*args, False), {})[:-1], mask)
+        raise TypeError(
+            f"{op._opname}(): argument 'mask' must be Tensor, not {type(mask).__name__}"
+        )
+    *bound, enabled = op._schema.bind((*args, cudnn.enabled), {})
+    return getattr(norms.choose_backend(bound[0], enabled), op._opname)(*bound, mask)
 
 
 def batch_norm(
@@ -38,13 +46,15 @@ def batch_norm(
     """Normalize each channel: over the batch in training, and else by its running statistics."""
     shape = input.shape
     if training and len(shape) > 1 and shape[0] * math.prod(shape[2:]) == 1:
-        raise ValueError(f"Expected more than 1 value per channel when training, got input size {shape}")
+        raise ValueError(
+            f"Expected more than 1 value per channel when training, got input size {shape}"
+        )
     if eps < 0:
         raise ValueError(f"batch_norm eps must be non-negative, but got {eps}")
     args = input, weight, bias, running_mean, running_var, training, momentum, eps
     if mask is None:
-        return norms.batch_norm(*args, False)
-    return _masked(norms.batch_norm, norms.run_batch_norm, mask, *args)[0]
+        return norms.batch_norm(*args, cudnn.enabled)
+    return _masked(norms.batch_norm, mask, *args)[0]
 
 
 def instance_norm(
@@ -60,12 +70,14 @@ def instance_norm(
     mask: Tensor | None = None,
 ) -> Tensor:
     """Normalize each channel of each sample."""
-    if use_input_stats and math.prod(input.shape[2:]) == 1:
-        raise ValueError(f"Expected more than 1 spatial element when training, got input size {input.shape}")
+    if use_input_stats and input.ndim > 1 and math.prod(input.shape[2:]) == 1:
+        raise ValueError(
+            f"Expected more than 1 spatial element when training, got input size {input.shape}"
+        )
     args = input, weight, bias, running_mean, running_var, use_input_stats, momentum, eps
     if mask is None:
-        return norms.instance_norm(*args, False)
-    return _masked(norms.instance_norm, norms.run_instance_norm, mask, *args)
+        return norms.instance_norm(*args, cudnn.enabled)
+    return _masked(norms.instance_norm, mask, *args)
 
 
 def group_norm(
@@ -80,8 +92,8 @@ def group_norm(
     """Normalize each sample's channels, in `num_groups` groups."""
     args = input, num_groups, weight, bias, eps
     if mask is None:
-        return norms.group_norm(*args)
-    return _masked(norms.group_norm, norms.run_group_norm, mask, *args)[0]
+        return norms.group_norm(*args, cudnn.enabled)
+    return _masked(norms.group_norm, mask, *args)[0]
 
 
 def layer_norm(
@@ -92,7 +104,7 @@ def layer_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Normalize over the trailing dimensions, whose sizes are `normalized_shape`."""
-    return norms.layer_norm(input, normalized_shape, weight, bias, eps, False)
+    return norms.layer_norm(input, normalized_shape, weight, bias, eps, cudnn.enabled)
 
 
 def rms_norm(
@@ -103,3 +115,34 @@ def rms_norm(
 ) -> Tensor:
     """Divide by the root mean square of the trailing dimensions."""
     return norms.rms_norm(input, normalized_shape, weight, eps)
+
+
+def normalize(
+    input: Tensor, p: float = 2.0, dim: Any = 1, eps: float = 1e-12, out: Tensor | None = None
+) -> Tensor:
+    """Divide by the `p`-norm along `dim`, or by `eps` where that is greater."""
+    # In float16 the default `eps` is zero, and a norm can overflow.
+    wide = input.to(input.dtype._compute) if input.is_floating_point() else input
+    result = (wide / wide.norm(p, dim, True).clamp_min(eps)).to(input.dtype)
+    return result if out is None else write_out("normalize", out, result)
+
+
+def local_response_norm(
+    input: Tensor, size: int, alpha: float = 1e-4, beta: float = 0.75, k: float = 1.0
+) -> Tensor:
+    """`input / (k + alpha * m) ** beta`, for the mean square m of `size` neighbouring channels."""
+    if input.ndim < 3:
+        raise ValueError(
+            f"Expected 3D or higher dimensionality input (got {input.ndim} dimensions)"
+        )
+    if size <= 0:
+        raise RuntimeError(f"local_response_norm: size should be greater than zero, but got {size}")
+    dtype, channels = FUNCTIONS["result_type"](input, 1.0), input.shape[1]
+    x = input.to(dtype._compute)
+    # Neighbours beyond the first and last channels are zeros, so a wider window adds nothing.
+    before, after = min(size // 2, channels), min((size - 1) // 2, channels)
+    squares = FUNCTIONS["constant_pad_nd"](x * x, (0, 0) * (x.ndim - 2) + (before, after))
+    total = squares.narrow(1, 0, channels)
+    for start in range(1, before + after + 1):
+        total = total + squares.narrow(1, start, channels)
+    return (x / (total * (alpha / size) + k) ** beta).to(dtype)

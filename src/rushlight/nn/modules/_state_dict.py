@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 from ...core.grad_mode import no_grad
 from ...core.graph import RemovableHandle
 from ...core.tensor import Tensor
-from ..parameter import Parameter
+from ..parameter import Parameter, is_lazy
 from ._hooks import Hook, HookTable, register
 from ._members import Members
 
@@ -193,6 +193,11 @@ def _plan(
         own[_EXTRA_STATE] = None
     for name, target in own.items():
         key = prefix + name
+        # A module with a lazy tensor is not ordinary, so it has a backup by now.
+        if is_lazy(target) and isinstance(state.get(key), Tensor):
+            if is_lazy(state[key]):
+                continue
+            target.materialize(state[key].shape)
         if key not in state:
             missing += [key] if strict else []
         elif target is None:
@@ -267,7 +272,9 @@ def _is_ordinary(module: StateDict, state: dict[str, Any], prefix: str) -> bool:
 def _backup(module: StateDict) -> Write:
     """A function that restores a module's own state to what it is now."""
     tables = [(table, dict(table.items())) for table in (module._parameters, module._buffers)]
-    copies = [(t, t._version, t.detach().clone()) for t in _own_state(module).values()]
+    own: Any = _own_state(module).values()
+    copies = [(t, t._version, t.detach().clone()) for t in own if not is_lazy(t)]
+    blanks = [(t, type(t), t._rl_blank()) for t in own if is_lazy(t)]
     has_extra = _overrides(module, "get_extra_state") and _overrides(module, "set_extra_state")
     extra = copy.deepcopy(module.get_extra_state()) if has_extra else None
 
@@ -280,6 +287,9 @@ def _backup(module: StateDict) -> Write:
                 t.data = values
             elif t._version != version:
                 _overwrite(t, values)
+        for t, cls, blank in blanks:
+            if not is_lazy(t):
+                t.data, t.__class__ = blank, cls
         if has_extra:
             module.set_extra_state(extra)
 

@@ -9,14 +9,20 @@ from ...core.grad_mode import no_grad
 from ...core.tensor import Tensor
 from ...ops.namespace import FUNCTIONS
 from ..functional import normalization as F
-from ..parameter import Parameter
+from ..parameter import Parameter, UninitializedBuffer, UninitializedParameter, is_lazy
+from .lazy import LazyModuleMixin
 from .module import Module
 
-__all__ = ["BatchNorm1d", "BatchNorm2d", "BatchNorm3d"]
+__all__ = [
+    "BatchNorm1d", "BatchNorm2d", "BatchNorm3d",
+    "LazyBatchNorm1d", "LazyBatchNorm2d", "LazyBatchNorm3d",
+]  # fmt: skip
+
+_INITIAL = {"weight": 1, "bias": 0, "running_mean": 0, "running_var": 1}
 
 
 def add_affine(module: Module, shape: Any, weight: bool, bias: bool | None, **factory: Any) -> None:
-    """Register a weight and a bias, each None unless wanted. With `bias=None` there is no such name."""
+    """Register a weight and a bias, each None unless wanted. `bias=None` leaves that name out."""
     for name, wanted in (("weight", weight), ("bias", bias)):
         if wanted is not None:
             value = Parameter(FUNCTIONS["empty"](shape, **factory)) if wanted and weight else None
@@ -25,9 +31,9 @@ def add_affine(module: Module, shape: Any, weight: bool, bias: bool | None, **fa
 
 @no_grad()
 def reset_affine(module: Any) -> None:
-    for name, value in (("weight", 1), ("bias", 0)):
+    for name in ("weight", "bias"):
         if (parameter := getattr(module, name, None)) is not None:
-            parameter.fill_(value)
+            parameter.fill_(_INITIAL[name])
 
 
 class _NormBase(Module):
@@ -83,19 +89,66 @@ class _NormBase(Module):
             wanted = " or ".join(f"{rank}D" for rank in self._ranks)
             raise ValueError(f"expected {wanted} input (got {input.ndim}D input)")
 
+    def _rl_channel_dim(self, input: Tensor) -> int:
+        return 1
+
     def extra_repr(self) -> str:
         return (
             f"{self.num_features}, eps={self.eps}, momentum={self.momentum}, affine={self.affine}, "
             f"bias={self.bias is not None}, track_running_stats={self.track_running_stats}"
         )
 
-    def _load_from_state_dict(self, state_dict: Any, prefix: str, local_metadata: Any, *rest: Any) -> None:
+    def _load_from_state_dict(
+        self, state_dict: Any, prefix: str, local_metadata: Any, *rest: Any
+    ) -> None:
         # Checkpoints before version 2 have no count of batches.
         key, count = prefix + "num_batches_tracked", self.num_batches_tracked
-        if local_metadata.get("version", 1) < 2 and self.track_running_stats and key not in state_dict:
+        if (
+            local_metadata.get("version", 1) < 2
+            and self.track_running_stats
+            and key not in state_dict
+        ):
             has_value = count is not None and not count.is_meta
             state_dict[key] = count if has_value else FUNCTIONS["tensor"](0, device="cpu")
         super()._load_from_state_dict(state_dict, prefix, local_metadata, *rest)
+
+
+class _LazyNormBase(LazyModuleMixin, _NormBase):
+    def __init__(
+        self,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        device: Any = None,
+        dtype: dtypes.dtype | None = None,
+        *,
+        bias: bool = True,
+    ) -> None:
+        super().__init__(0, eps, momentum, affine, track_running_stats, device, dtype, bias=bias)
+        for name in self._rl_vectors():
+            kind = UninitializedParameter if name in self._parameters else UninitializedBuffer
+            setattr(self, name, kind(device=device, dtype=dtype))
+
+    def _rl_vectors(self) -> dict[str, Any]:
+        return {name: t for name in _INITIAL if (t := getattr(self, name)) is not None}
+
+    def reset_parameters(self) -> None:
+        """Return to the state of a new layer, if it has a size by now."""
+        if not self.has_uninitialized_params():
+            super().reset_parameters()
+
+    @no_grad()
+    def initialize_parameters(self, input: Tensor, mask: Tensor | None = None) -> None:
+        """Take the number of channels from `input`, unless a state dict has given it."""
+        self._check_input_dim(input)
+        vectors = self._rl_vectors()
+        loaded = (t.numel() for t in vectors.values() if not is_lazy(t))
+        self.num_features = next(loaded, input.shape[self._rl_channel_dim(input)])
+        for name, t in vectors.items():
+            if is_lazy(t):
+                t.materialize((self.num_features,))
+                t.fill_(_INITIAL[name])
 
 
 class _BatchNorm(_NormBase):
@@ -108,7 +161,9 @@ class _BatchNorm(_NormBase):
         if momentum is None:  # the plain average of all batches
             momentum = 0.0 if count is None else 1 / (count.item() + 1)
         use_batch = self.training or (mean is None and var is None)
-        out = F.batch_norm(input, mean, var, self.weight, self.bias, use_batch, momentum, self.eps, mask=mask)
+        out = F.batch_norm(
+            input, mean, var, self.weight, self.bias, use_batch, momentum, self.eps, mask=mask
+        )
         if count is not None and 0 not in input._rl_shape:
             count.add_(1 if mask is None else mask.sum() > 1)
         return out
@@ -130,3 +185,24 @@ class BatchNorm3d(_BatchNorm):
     """Normalizes each channel of (N, C, D, H, W) input over the batch."""
 
     _ranks = (5,)
+
+
+class LazyBatchNorm1d(_LazyNormBase, _BatchNorm):
+    """Becomes a `BatchNorm1d` with as many channels as its first input has."""
+
+    cls_to_become = BatchNorm1d
+    _ranks = BatchNorm1d._ranks
+
+
+class LazyBatchNorm2d(_LazyNormBase, _BatchNorm):
+    """Becomes a `BatchNorm2d` with as many channels as its first input has."""
+
+    cls_to_become = BatchNorm2d
+    _ranks = BatchNorm2d._ranks
+
+
+class LazyBatchNorm3d(_LazyNormBase, _BatchNorm):
+    """Becomes a `BatchNorm3d` with as many channels as its first input has."""
+
+    cls_to_become = BatchNorm3d
+    _ranks = BatchNorm3d._ranks

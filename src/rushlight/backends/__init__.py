@@ -1,0 +1,3 @@
+"""What programs ask of, and set on, the libraries that PyTorch can call."""
+
+from . import cudnn as cudnn
