@@ -1,0 +1,5 @@
+"""Loss scaling for training in low precision."""
+
+from .grad_scaler import GradScaler
+
+__all__ = ["GradScaler"]
