@@ -12,6 +12,7 @@ from . import (  # noqa: F401 (each registers its ops)
     convolution,
     copies,
     creation,
+    cross_entropy,
     division,
     dlpack,
     dropout,
@@ -25,6 +26,8 @@ from . import (  # noqa: F401 (each registers its ops)
     likelihood,
     logic,
     lookups,
+    loss_scaling,
+    linear,
     matmul,
     padding,
     peaks,
@@ -52,6 +55,7 @@ from . import (  # noqa: F401 (each registers its ops)
     variance,
     vector_norms,
     views,
+    weight_norm,
 )
 
 aten, rushlight = TABLE["aten"], TABLE["rushlight"]

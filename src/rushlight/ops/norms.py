@@ -13,6 +13,7 @@ from ..core.op import composite
 from ..core.state import local, override
 from ..core.tensor import Tensor
 from .arithmetic import lerp
+from .group_statistics import group_statistics
 from .namespace import publish_op
 from .normalize import normalize, normalize_backward
 
@@ -89,6 +90,10 @@ def run_batch_norm(
     momentum: float, eps: float, mask: Tensor | None = None,
 ) -> tuple[Tensor, Tensor, Tensor]:  # fmt: skip
     """The output, the mean and the inverse deviation."""
+    if x._rl_shape == (0,):  # PyTorch takes this as having no channels
+        rest = weight, bias, running_mean, running_var, training, momentum, eps, mask
+        out, mean, invstd = run_batch_norm(x.unsqueeze(0), *rest)
+        return out.squeeze(0), mean, invstd
     running = {"running_mean": running_mean, "running_var": running_var}
     _check_channels("batch_norm", x, **running, weight=weight, bias=bias)
     if not training:
@@ -112,6 +117,18 @@ _SAVED = "Tensor? weight, Tensor? running_mean, Tensor? running_var, Tensor? sav
 _THREE = "(Tensor, Tensor, Tensor)"
 
 
+def _as_native(results: Sequence[Tensor], *vectors: Any) -> tuple[Tensor, ...]:
+    """A `native_` op's results. Its statistics are float32 only if some operand is.
+
+    Only the copies that it returns are rounded: its own backward has the float32 ones.
+    """
+    out, mean, invstd = results
+    dtype = out._rl_dtype
+    if mean._rl_dtype is dtype or any(t is not None and t._rl_dtype is not dtype for t in vectors):
+        return out, mean, invstd
+    return out, mean.to(dtype), invstd.to(dtype)
+
+
 def _with_saved(out: Tensor, mean: Tensor, invstd: Tensor, training: bool) -> tuple[Tensor, ...]:
     """ATen's results, in which evaluation saves no statistics."""
     return (out, mean, invstd) if training else (out, mean.new_empty(0), invstd.new_empty(0))
@@ -119,7 +136,7 @@ def _with_saved(out: Tensor, mean: Tensor, invstd: Tensor, training: bool) -> tu
 
 @composite(f"native_batch_norm({_BATCH}) -> {_THREE}")
 def native_batch_norm(x: Tensor, *rest: Any) -> tuple[Tensor, ...]:
-    return _with_saved(*run_batch_norm(x, *rest), training=rest[4])
+    return _as_native(_with_saved(*run_batch_norm(x, *rest), training=rest[4]), *rest[:4])
 
 
 @composite(
@@ -254,7 +271,8 @@ def _check_trailing(x: Tensor, shape: Shape, **parameters: Tensor | None) -> Non
 )
 def native_layer_norm(x: Tensor, shape: Shape, weight: Any, bias: Any, eps: float) -> Any:
     _check_trailing(x, shape, weight=weight, bias=bias)
-    return normalize.apply(x, weight, bias, None, None, None, "layer", len(shape), eps)[:3]
+    results = normalize.apply(x, weight, bias, None, None, None, "layer", len(shape), eps)
+    return _as_native(results[:3], weight, bias)
 
 
 @composite(
@@ -285,7 +303,8 @@ def native_layer_norm_backward(
 
 
 @composite(
-    "rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None) -> Tensor"
+    "rms_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight=None, float? eps=None)"
+    " -> Tensor"
 )
 def rms_norm(x: Tensor, shape: Shape, weight: Any, eps: float | None) -> Any:
     _check_trailing(x, shape, weight=weight)
@@ -339,13 +358,16 @@ _SIZES = "SymInt N, SymInt C, SymInt HxW, int group"
 
 
 @composite(
-    f"native_group_norm(Tensor input, Tensor? weight, Tensor? bias, {_SIZES}, float eps) -> {_THREE}"
+    f"native_group_norm(Tensor input, Tensor? weight, Tensor? bias, {_SIZES}, float eps)"
+    f" -> {_THREE}"
 )
 def native_group_norm(
     x: Tensor, weight: Any, bias: Any, n: int, c: int, positions: int, groups: int, eps: float
 ) -> Any:
-    out, *statistics = run_group_norm(_as_sizes(x, n, c, positions), groups, weight, bias, eps)
-    return out if out.shape == x.shape else out.reshape(x.shape), *statistics
+    shaped = _as_sizes(x, n, c, positions)
+    out, *statistics = run_group_norm(shaped, groups, weight, bias, eps)
+    out = out if out.shape == x.shape else out.reshape(x.shape)
+    return _as_native((out, *group_statistics.apply(shaped, *statistics)), weight, bias)
 
 
 @composite(

@@ -32,12 +32,18 @@ def channels_last(m, x, w, b):
     return F(m).batch_norm(x.contiguous(memory_format=m.channels_last), None, None, w, b, True)
 
 
+def with_statistics(m, x, w, b):
+    return m.native_group_norm(x.contiguous(), w, b, len(x), 4, x.shape[2:].numel(), 2, 1e-5)
+
+
 def batch_reference(x, w, b):
     return affine(standardize(x, (0, *range(2, x.ndim))), w, b)
 
 
 CASES = [
-    Case("batch_norm", tracked, [*PER_CHANNEL, [(5, 4), (4,), (4,)]], batch_reference, dtypes=FLOATS),
+    Case(
+        "batch_norm", tracked, [*PER_CHANNEL, [(5, 4), (4,), (4,)]], batch_reference, dtypes=FLOATS
+    ),
     Case("batch_norm-last", channels_last, PER_CHANNEL[1:], batch_reference, dtypes=FLOATS),
     Case("batch_norm-eval", evaluated, PER_CHANNEL, dtypes=FLOATS),
     Case(
@@ -54,6 +60,7 @@ CASES = [
         lambda x, w, b: affine(standardize(x.reshape(len(x), 2, -1), 2).reshape(x.shape), w, b),
         dtypes=FLOATS,
     ),
+    Case("native_group_norm", with_statistics, PER_CHANNEL, dtypes=FLOATS),
     Case(
         "layer_norm",
         lambda m, x, w, b: F(m).layer_norm(x, (2, 5), w, b),

@@ -164,7 +164,8 @@ class _BatchNorm(_NormBase):
         out = F.batch_norm(
             input, mean, var, self.weight, self.bias, use_batch, momentum, self.eps, mask=mask
         )
-        if count is not None and 0 not in input._rl_shape:
+        # An empty batch counts, as in PyTorch, unless the count would dilute the plain average.
+        if count is not None and (self.momentum is not None or 0 not in input._rl_shape):
             count.add_(1 if mask is None else mask.sum() > 1)
         return out
 
