@@ -69,7 +69,7 @@ _GENERATED = {
 }
 
 # These, like the subpackages, load on first use.
-_ELSEWHERE = {"install": "compat", "vmap": "func"}
+_ELSEWHERE = {"GradScaler": "amp", "install": "compat", "vmap": "func"}
 
 if TYPE_CHECKING:
     from .functions import *  # noqa: F403

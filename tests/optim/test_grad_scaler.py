@@ -1,10 +1,12 @@
 import math
 import pickle
 
+import numpy as np
 import pytest
 
 import rushlight as torch
 from rushlight.amp import GradScaler
+from rushlight.kernels import casts
 
 unscale = torch._amp_foreach_non_finite_check_and_unscale_
 
@@ -120,6 +122,18 @@ def test_unscaling_mixed_lists(dtype, last):
     assert found.item() == (last != 4)
     assert strided.tolist() == [[1, 4, 1, 4]] * 3
     assert (long[:-1] == 1).all()
+
+
+@pytest.mark.skipif(not casts.compiled(np.dtype("float32")), reason="kernels are switched off")
+def test_unscaling_takes_the_same_work_for_any_number_of_gradients():
+    def events(count):
+        grads, found, factor = list(torch.ones(count, 3)), torch.zeros(()), torch.tensor(0.5)
+        with torch.profiler.profile() as profile:
+            unscale(grads, found, factor)
+        return [event.name for event in profile.events()]
+
+    assert events(50) == events(2)
+    assert events(50).count("multi_tensor_apply_kernel") == 2
 
 
 def test_unscaling_notices_its_own_overflow_and_never_clears_the_flag():
