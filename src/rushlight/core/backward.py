@@ -8,7 +8,8 @@ from typing import Any
 from .engine import run_backward
 from .graph import Edge
 from .history import edge_of
-from .tensor import Tensor
+from .state import local
+from .tensor import Tensor, wrap
 
 Tensors = Tensor | Sequence[Tensor]
 
@@ -36,8 +37,13 @@ def _seed(position: int, output: Tensor, given: Any) -> Tensor:
             )
         if not output._rl_dtype.is_floating_point:
             raise RuntimeError(
-                f"grad can be implicitly created only for real scalar outputs but got {output.dtype}"
+                "grad can be implicitly created only for real scalar outputs "
+                f"but got {output.dtype}"
             )
+        if output._rl_array is not None and output._rl_plain and local.state.plain:
+            array = output._rl_array.copy()
+            array.fill(1)
+            return wrap(array, output._rl_shape, output._rl_dtype)
         return output.new_ones(output._rl_shape)
     if not isinstance(given, Tensor):
         raise TypeError(f"gradients can be either Tensors or None, but got {type(given).__name__}")
@@ -65,7 +71,8 @@ def _starting_points(outputs: Any, gradients: Any) -> tuple[list[Edge | None], l
     roots = [edge_of(t) if t._rl_requires_grad else None for t in outputs]
     if None in roots:
         raise RuntimeError(
-            f"element {roots.index(None)} of tensors does not require grad and does not have a grad_fn"
+            f"element {roots.index(None)} of tensors does not require grad and does not have a "
+            "grad_fn"
         )
     return roots, list(map(_seed, range(len(outputs)), outputs, gradients))
 

@@ -11,7 +11,8 @@ have anything saved for them. The names are:
     needs               in a joint rule: for each input, whether its gradient is wanted
 
 A rule may return a gradient that is still broadcast or of a wider dtype: the engine reduces and
-casts it. A joint rule returns one for each input, and for each item of a list input. A
+casts it. A joint rule returns one for each input, and for each item of a list input. Its
+`reads` may name what only certain inputs' gradients use, which is None when they are not wanted. A
 *holomorphic* rule is written as for real numbers, and is conjugated for complex ones.
 """
 
@@ -26,8 +27,9 @@ if TYPE_CHECKING:
 
 # Where a saved value comes from.
 ARGUMENT, SPEC, RESULT = range(3)
-# A rule's parameters are picked from [grad, grads, needs, *saved].
-_GIVEN = ("grad", "grads", "needs")
+# A rule's parameters are picked from (grad, grads, needs, None, *saved).
+Reads = dict[str, list[str]]
+_GIVEN = ("grad", "grads", "needs", "")
 
 
 def parameter_names(rule: Callable[..., Any]) -> tuple[str, ...]:
@@ -51,7 +53,11 @@ class Plan:
         self.derivative = derivative
         rules = [rule if mask >> bit & 1 else None for bit, rule in enumerate(derivative.rules)]
         names = {name for rule in rules if rule for name in parameter_names(rule)}
-        saves = sorted((*derivative.locate(name), name) for name in names - set(_GIVEN))
+        # What only some inputs' gradients read, and none of those is wanted.
+        unread = {name for read in derivative.reads.values() for name in read}
+        for name, rule in zip(derivative.names, rules):
+            unread -= set(derivative.reads.get(name, ()) if rule else ())
+        saves = sorted((*derivative.locate(name), name) for name in names - {*_GIVEN, *unread})
         arguments, self.specs, self.results = (
             [index for source, index, _ in saves if source == kind]
             for kind in (ARGUMENT, SPEC, RESULT)
@@ -64,7 +70,11 @@ class Plan:
         order = [*_GIVEN, *(name for _, _, name in saves)]
         #: For each input: its rule and what picks that rule's parameters, or None if not needed.
         self.calls: list[Any] = [
-            rule and (rule, _picker([order.index(name) for name in parameter_names(rule)]))
+            rule
+            and (
+                rule,
+                _picker([order.index("" if n in unread else n) for n in parameter_names(rule)]),
+            )
             for rule in rules
         ]
 
@@ -78,9 +88,11 @@ class Derivative(dict[int, Plan]):
         rules: dict[str, Callable[..., Any]],
         holomorphic: bool = False,
         joint: bool = False,
+        reads: Reads | None = None,
     ) -> None:
+        self.reads = reads or {}
         self.op, self.holomorphic, self.joint = op, holomorphic, joint
-        self.rules = list(rules.values())
+        self.names, self.rules = list(rules), list(rules.values())
         self.positions = [op._schema.names.index(name) for name in rules]
         self.inputs = [(1 << bit, position) for bit, position in enumerate(self.positions)]
 

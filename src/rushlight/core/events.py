@@ -18,6 +18,11 @@ def timed(name: str, function: Callable[..., Any], *args: Any) -> Any:
     try:
         return function(*args)
     finally:
-        end = time.perf_counter_ns()
-        for listener in listeners.copy():
-            listener(name, start, end)
+        report(name, start)
+
+
+def report(name: str, start: int) -> None:
+    """Tell the listeners of an event that has just ended."""
+    end = time.perf_counter_ns()
+    for listener in listeners.copy():
+        listener(name, start, end)

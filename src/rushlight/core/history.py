@@ -128,9 +128,9 @@ class OpNode(Node):
         derivative = plan.derivative
         if derivative.joint and any(edges):
             rule, pick = next(filter(None, plan.calls))
-            return rule(*pick((grad, grads, [edge is not None for edge in edges], *saved)))
+            return rule(*pick((grad, grads, [edge is not None for edge in edges], None, *saved)))
         conjugate = grad is not None and grad._rl_dtype.is_complex and derivative.holomorphic
-        values = (grad.conj() if conjugate else grad, grads, None) + saved  # type: ignore[union-attr]  # noqa: RUF005
+        values = (grad.conj() if conjugate else grad, grads, None, None) + saved  # type: ignore[union-attr]  # noqa: RUF005
         results, calls, position = [], plan.calls, 0
         for edge in edges:  # zip would cost as much as the rest of this loop
             if edge is None:

@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 from ..kernels.quiet import quiet
 from . import dispatch
-from .derivative import Derivative
+from .derivative import Derivative, Reads
+from .events import timed
 from .execute import results_for, run_on_arrays
 from .history import record
 from .schema import Schema
@@ -74,11 +75,16 @@ class Op:
             bound = self.normalize_rule(*bound)
         return self.apply(*bound)
 
+    def bind(self, *args: Any) -> Sequence[Any]:
+        """The arguments as `apply` takes them."""
+        bound = self._schema.bind(args, {})
+        return bound if self.normalize_rule is None else self.normalize_rule(*bound)
+
     def apply(self, *args: Any) -> Any:
         """Run the op on normalised arguments."""
         state = local.state
         if not state.plain:
-            return dispatch.run(self, args)
+            return timed(self._schema.name, dispatch.run, self, args)
         operands, wanted = list(args), False
         for position in self.tensor_positions:
             t = args[position]
@@ -152,11 +158,11 @@ class Op:
         """A gradient rule for each named input. See Note [Gradient rules]."""
         self.derivative = Derivative(self, rules, holomorphic=holomorphic)
 
-    def joint_vjp(self, *inputs: str) -> Callable[[F], F]:
+    def joint_vjp(self, *inputs: str, reads: Reads | None = None) -> Callable[[F], F]:
         """One gradient rule for all the named inputs. See Note [Gradient rules]."""
 
         def register(rule: F) -> F:
-            self.derivative = Derivative(self, dict.fromkeys(inputs, rule), joint=True)
+            self.derivative = Derivative(self, dict.fromkeys(inputs, rule), joint=True, reads=reads)
             return rule
 
         return register
@@ -249,7 +255,9 @@ class Composite(Op):
         self.body = body
 
     def apply(self, *args: Any) -> Any:
-        return dispatch.run_composite(self, args)
+        if local.state.plain:
+            return self.body(*args)
+        return timed(self._schema.name, dispatch.run_composite, self, args)
 
 
 class Fused(Composite):
@@ -261,7 +269,7 @@ class Fused(Composite):
     def apply(self, *args: Any) -> Any:
         state = local.state
         if not (state.levels or state.dual):
-            if self.derivative or not state.grad_enabled:
+            if self.derivative is not None or not state.grad_enabled:
                 return Op.apply(self, *args)
             if not any(dispatch.release(t)._rl_requires_grad for t in self.tensors(args)):
                 return Op.apply(self, *args)

@@ -11,6 +11,7 @@ import numpy as np
 
 from . import devices, dtypes
 from .generator import Generator
+from .state import local
 from .symbolic import SymInt
 from .tensor import Tensor
 
@@ -24,6 +25,8 @@ def number(value: Any) -> Any:
         if type(value) is int and not -(2**63) <= value < 2**64:
             raise OverflowError(f"{value} is too large for any integer dtype")
         return value
+    if isinstance(value, Tensor) and value._rl_requires_grad and local.state.grad_enabled:
+        raise TypeError  # its gradient would be lost
     if isinstance(value, np.generic) or (isinstance(value, Tensor) and value.numel() == 1):
         return number(value.item())
     for kind in NUMBERS[1:4]:
@@ -108,6 +111,10 @@ def converter(type_name: str) -> Callable[[Any], Any]:
 
     def convert(values: Any) -> Any:
         if isinstance(values, list | tuple):
+            if item_name == "Tensor":  # lists of these run to thousands
+                if not all(issubclass(kind, Tensor) for kind in set(map(type, values))):
+                    raise TypeError
+                return list(values)
             return container(map(item, values))
         if not length:
             raise TypeError

@@ -15,7 +15,7 @@ class State:
 
     __slots__ = (
         "devices", "dual", "fake_mode", "grad_enabled", "inference", "levels", "modes", "plain",
-        "tracer", "tracking",
+        "profilers", "tracer", "tracking",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -28,6 +28,7 @@ class State:
         self.modes: tuple[Any, ...] = ()  # users' dispatch modes, innermost last
         self.tracer: Any = None
         self.fake_mode: Any = None
+        self.profilers = 0
         #: Nothing but autograd is on, so plain tensors may take short cuts.
         self.plain = _SHORTCUTS
 
@@ -39,7 +40,7 @@ class State:
     def update(self, fields: dict[str, Any]) -> None:
         for name, value in fields.items():
             setattr(self, name, value)
-        self.plain = _SHORTCUTS and self.tracking and not self.intercepted
+        self.plain = _SHORTCUTS and self.tracking and not (self.intercepted or self.profilers)
 
 
 class _Local(threading.local):

@@ -8,12 +8,12 @@ under them.
 from __future__ import annotations
 
 import ctypes
-from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from ..jit import maths
 from ..jit.language import (
     Array,
     ArrayHeader,
@@ -62,17 +62,21 @@ class _Arrays:
     def __init__(self, known: List) -> None:
         self.known, self.plain_class = known, Variable(known[_TENSOR])
 
-    def of(self, tensor: Value) -> Value:
-        """The address of its array, or 0."""
-        cls, known, array = type_of(tensor), self.known, Variable(0)
+    def is_plain(self, thing: Value) -> Value:
+        cls, known = type_of(thing), self.known
         with when(cls != self.plain_class.get()):  # noqa: SIM117
             with when(python_api("PyType_IsSubtype", cls, known[_TENSOR]) & 0xFFFFFFFF != 0):
                 flag = python_api("_PyType_Lookup", cls, known[_PLAIN])
                 with when(flag == known[_TRUE]):
                     self.plain_class.set(cls)
-        with when(cls == self.plain_class.get()):
+        return cls == self.plain_class.get()
+
+    def of(self, tensor: Value) -> Value:
+        """The address of its array, or 0."""
+        array = Variable(0)
+        with when(self.is_plain(tensor)):
             found = _field(tensor, "_rl_array")
-            with when(found != 0), when(type_of(found) == known[_NDARRAY]):
+            with when(found != 0), when(type_of(found) == self.known[_NDARRAY]):
                 array.set(found)
         return array.get()
 
@@ -113,7 +117,7 @@ def survey_lists(
     for i in loop(count):
         fits, first = Variable(True), Variable(0)
         for j in loop(lists.length):
-            tensor = List(lists[j])[i]
+            tensor = List(lists[j]).item_or(i, known[_TRUE])
             array = arrays.of(tensor)
             fits.set(fits.get() & (array != 0))
             with when(fits.get()):
@@ -155,8 +159,8 @@ def bump_versions(known: List, lists: List, table: Array) -> None:
     arrays = _Arrays(known)
     for j in loop(lists.length):
         tensors = List(lists[j])
-        for i in loop(tensors.length):
-            with when(table[ADDRESSES, i] != 0), when(arrays.of(tensors[i]) != 0):
+        for i in loop(maths.minimum(tensors.length, table.shape[1] - 1)):
+            with when(table[ADDRESSES, i] != 0), when(arrays.is_plain(tensors[i])):
                 _bump(tensors[i])
 
 
@@ -165,7 +169,7 @@ def read_scalars(known: List, tensors: List, out: Array, increment: Value) -> Va
     """Add `increment` to each writable 0-dim float tensor, and read it. Returns how many were."""
     arrays, count = _Arrays(known), Variable(0)
     for i in loop(out.shape[0]):
-        array = arrays.of(tensors[i])
+        array = arrays.of(tensors.item_or(i, known[_TRUE]))
         with when(array != 0):
             header = ArrayHeader(array)
             usable = (header.ndim == 0) & (header.flags & _WRITEABLE != 0)
@@ -180,36 +184,47 @@ def read_scalars(known: List, tensors: List, out: Array, increment: Value) -> Va
     return count.get()
 
 
+@cache
+def _natives() -> tuple[Any, ...]:
+    """The three kernels as builtins, since their arguments are always of the same kinds."""
+    table, vector = np.zeros((2, 2), np.int64), np.zeros(2, np.int64)
+    return (
+        survey_lists.specialise([], [], table, table, [], vector),
+        bump_versions.specialise([], [], table),
+        read_scalars.specialise([], [], np.zeros(2), 0),
+    )
+
+
 def scalars_into(out: np.ndarray, tensors: list[Any], increment: int = 0) -> bool:
-    """Read a list of plain 0-dim float tensors, after incrementing them. False if it is not one."""
-    return len(tensors) == len(out) and read_scalars(_KNOWN, tensors, out, increment) == len(out)
+    """Read plain 0-dim float tensors into a float64 vector, after incrementing them, if they are."""
+    return bool(_natives()[2](_KNOWN, tensors, out, increment) == len(out))
 
 
 @cache
-def _wanted(types: tuple[dtypes.dtype, ...], written: tuple[int, ...]) -> np.ndarray:
+def _wanted(types: tuple[dtypes.dtype, ...], written: tuple[int, ...]) -> tuple[np.ndarray, Any]:
     rows = [(id(t._numpy), t.itemsize, _WRITEABLE * (j in written)) for j, t in enumerate(types)]
-    return np.array(rows, np.int64)
+    return np.array(rows, np.int64), tuple(t.itemsize for t in types)
 
 
 class Survey:
-    """The table for some lists of equal length, which the caller must not change afterwards.
+    """The table for some lists of equal length, with a dtype for each.
 
     A position is *skipped* unless its tensors are plain, have the given dtypes, are dense, agree in
     sizes and strides, and are writable where they are written.
     """
 
     def __init__(
-        self, lists: Sequence[list[Any]], types: tuple[dtypes.dtype, ...], written: tuple[int, ...]
+        self, lists: list[list[Any]], types: tuple[dtypes.dtype, ...], written: tuple[int, ...]
     ) -> None:
         count = len(lists[0])
-        if len(types) != len(lists) or any(type(l) is not list or len(l) != count for l in lists):  # noqa: E741
-            raise RuntimeError("Tensor lists must have the same number of tensors")
-        self.lists, self.types, self.written = list(lists), types, written
-        self.table = np.empty((ADDRESSES + len(lists), count + 1), np.int64)
+        assert len(types) == len(lists) and {*map(type, lists)} == {list}
+        self.lists, self.types, self.written = lists, types, written
+        wanted, self._itemsizes = _wanted(types, written)
+        self.table = np.zeros((ADDRESSES + len(lists), count + 1), np.int64)
         # Another thread may give a tensor new memory while a kernel has released the GIL.
         self._arrays = [None] * (len(lists) * count)
         report = np.zeros(3, np.int64)
-        survey_lists(_KNOWN, self.lists, _wanted(types, written), self.table, self._arrays, report)
+        _natives()[0](_KNOWN, lists, wanted, self.table, self._arrays, report)
         self.elements, self.skipped, self.requires_grad = report.tolist()
 
     def skipped_positions(self) -> list[int]:
@@ -217,8 +232,16 @@ class Survey:
 
     def interferes(self) -> bool:
         """Whether the order of the writes would matter."""
-        sizes = [dtype.itemsize for dtype in self.types]
-        return multi_tensor.interferes(self.table, sizes, list(self.written))
+        return multi_tensor.interferes(self.table.tobytes(), self._itemsizes, self.written)
+
+    def writes_to(self, t: Tensor) -> bool:
+        """Whether a 0-dim tensor lies inside one of the written ones."""
+        place, table = t._rl_array.ctypes.data, self.table[:, :-1]
+        for j in self.written:
+            distance = place - table[ADDRESSES + j]
+            if ((distance >= 0) & (distance < table[SIZES] * self._itemsizes[j])).any():
+                return True
+        return False
 
     def bump_versions(self) -> None:
-        bump_versions(_KNOWN, [self.lists[j] for j in self.written], self.table)
+        _natives()[1](_KNOWN, [self.lists[j] for j in self.written], self.table)

@@ -30,9 +30,9 @@ def track(
         dual = None
     if op.is_view:
         return _view(op, args, below, grad_enabled, dual)
-    wanted = grad_enabled and any(map(_requires_grad, op.tensors(args)))
     if op.mutates:
-        return _write(op, args, below, wanted, dual)
+        return _write(op, args, below, grad_enabled, dual)
+    wanted = grad_enabled and any(map(_requires_grad, op.tensors(args)))
     out = below(op, args)
     if wanted:
         record(op, args, out)
@@ -77,31 +77,58 @@ def _view(
     return out
 
 
-def _write(op: Op, args: Sequence[Any], below: Below, wanted: bool, dual: DualLevel | None) -> Any:
-    target: Tensor = args[0]
-    pure = op.functional
+def check_write(op: Op, args: Sequence[Any], grad_enabled: bool) -> bool:
+    """Whether an in-place op needs a history. It refuses one that autograd could not follow."""
+    pure, target = op.functional, args[0]
     assert pure is not None
-    wanted = wanted and pure.differentiable and target._rl_dtype._differentiable
-    plan, edges = None, []  # type: ignore[var-annotated]
-    if wanted:
-        check_in_place(op._opname, target)
-        plan, edges = plan_for(pure, args)
-    tangents = None if dual is None else dual.tangents(pure, args)
+    if not (grad_enabled and pure.differentiable and target._rl_dtype._differentiable):
+        return False
+    if not any(map(_requires_grad, op.tensors(args))):
+        return False
+    check_in_place(op._opname, target)
+    return True
 
-    saved = (target.clone(), *args[1:]) if plan is not None and plan.saves_self else args
-    before = args
+
+class Write:
+    """The history and version of an in-place op: make this before it runs, and finish it after."""
+
+    __slots__ = ("edges", "plan", "pure", "saved", "target")
+
+    def __init__(self, op: Op, args: Sequence[Any], grad_enabled: bool) -> None:
+        assert op.functional is not None
+        self.pure, self.target, self.saved = op.functional, args[0], args
+        wanted = check_write(op, args, grad_enabled)
+        self.plan, self.edges = plan_for(self.pure, args) if wanted else (None, [])
+        if self.plan is not None and self.plan.saves_self:
+            self.saved = (self.target.clone(), *args[1:])
+
+    def finish(self) -> None:
+        # Inputs are saved at the version that they were read at, so a backward pass notices if the
+        # write has changed one. The result is saved at its new version.
+        target = self.target
+        node = (
+            make_node(self.pure, self.plan, self.edges, self.saved, (target,))
+            if self.edges
+            else None
+        )
+        target._rl_counter[0] += 1
+        if node is not None:
+            node._saved_result_changed()
+            rebase(target, (node, 0, target._rl_shape, target._rl_dtype))
+
+
+def _write(
+    op: Op, args: Sequence[Any], below: Below, recording: bool, dual: DualLevel | None
+) -> Any:
+    write = Write(op, args, recording)
+    target, before = write.target, args
+    tangents = None if dual is None else dual.tangents(write.pure, args)
     if tangents is not None:
         before = op.map_tensors(
             lambda t: t.clone() if t._rl_counter is target._rl_counter else t, args
         )
     below(op, args)
-    # Inputs are saved at the version that they were read at, so a backward pass notices if the
-    # write has changed one. The result is saved at its new version.
-    node = make_node(pure, plan, edges, saved, (target,)) if edges else None
-    target._rl_counter[0] += 1
-    if node is not None:
-        node._saved_result_changed()
-        rebase(target, (node, 0, target._rl_shape, target._rl_dtype))
+    write.finish()
     if dual is not None and tangents is not None:
-        dual.overwrite(pure, tangents, before, target)
+        dual.overwrite(write.pure, tangents, before, target)
     return target

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Literal, TypeAlias
 
 from .builder import KernelError, active
-from .control import Lanes
+from .control import Lanes, Variable, when
 from .elements import Element, element_of
 from .values import Operand, Type, Value, as_value, boolean, constant, emit, int32, int64
 
@@ -187,6 +187,13 @@ class List:
     def __getitem__(self, index: Operand) -> Value:
         """The address of an item."""
         return self._items[as_value(index, int64)]
+
+    def item_or(self, index: Value, default: Value) -> Value:
+        """The address of an item, or `default` if the list is too short."""
+        item = Variable(default)
+        with when(index < self.length):
+            item.set(self[index])
+        return item.get()
 
 
 def python_api(name: str, *arguments: Operand) -> Value:

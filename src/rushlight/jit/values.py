@@ -226,7 +226,7 @@ def unify(*operands: Operand) -> list[Value]:
 
 
 def select(condition: Value, a: Operand, b: Operand) -> Value:
-    x, y = unify(a, b)
+    condition, (x, y) = condition.to(boolean), unify(a, b)
     lanes = max(condition.lanes, x.lanes)
     x, y = x.spread(lanes), y.spread(lanes)
     return emit(f"select {condition.typed} {x.typed} {y.llvm} {y.ref}", x.type, lanes, x.weak)

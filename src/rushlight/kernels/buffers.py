@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 
 _ALIGNMENT = 64
-_SMALLEST_BLOCK = 32 << 10
+_SMALLEST_BLOCK = 64 << 10
 # Idle blocks never exceed _MOST_IDLE, nor lift the total much above the most ever in use.
 _MOST_IDLE = 1 << 30
 _HEADROOM = 1.25
@@ -77,6 +77,10 @@ class _Pool:
 
 
 pool = _Pool()
+
+# Smaller buffers and NumPy's temporaries come from malloc. glibc gives freed memory straight back to
+# the system, to be faulted in again, until it has seen a block this large come and go.
+np.empty(4 << 20, np.uint8)
 
 
 def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:

@@ -32,10 +32,10 @@ from ..jit.language import (
 )
 from . import casts
 
-# The kernel serves between these counts of multiply-adds. Below, BLAS stays on one thread. Above,
-# it is faster, since it packs both operands.
-_SMALLEST, _LARGEST = 1 << 18, 1 << 25
-_NARROWEST = 24  # columns; fewer leave most of a tile idle
+# The kernel serves between these counts of multiply-adds. Below, it is not worth compiling.
+# Above, BLAS is faster, since it packs both operands.
+_SMALLEST, _LARGEST = 1 << 16, 1 << 25
+_NARROWEST = 8  # columns; fewer leave too much of a tile idle
 _ROWS = 6  # of a register tile, which is 4 vectors wide with 32 registers and 2 with 16
 _DEPTH, _HEIGHT = 256, 24 * _ROWS  # of a packed panel, and of a task
 _FLOAT32 = np.dtype(np.float32)
@@ -151,7 +151,8 @@ def product(
         and rows > 1
         and columns >= _NARROWEST
         and out.dtype == _FLOAT32
-        and 4 == out.strides[-1] in b.strides[-2:]
+        and out.strides[-1] == 4
+        and 4 in b.strides[-2:]
         and out.ndim == a.ndim == b.ndim <= 3
         and out.shape[:-2] == a.shape[:-2] == b.shape[:-2]
         and casts.compiled(_FLOAT32)

@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,6 +28,7 @@ from ..jit.language import (
     Value,
     Variable,
     float32,
+    int32,
     kernel,
     lanes,
     loop,
@@ -37,7 +39,6 @@ from ..jit.values import lane_numbers, uint32
 
 SIZES, FIRSTS, ADDRESSES = range(3)
 PIECE = 8192
-_RUN = 1024  # elements that are added in their own type before the total moves to float64
 _AHEAD = 2048  # bytes to prefetch ahead: the hardware stops at the end of each page
 
 
@@ -79,6 +80,11 @@ class Recipe(NamedTuple):
         return [r for r in results if r is not None] if isinstance(results, tuple) else [results]
 
 
+def _as_number(x: Value, recipe: Recipe) -> Value:
+    """Bools compute as small integers, and any result but zero is stored as True."""
+    return x.to(int32) if recipe.dtypes[recipe.written[0]] == "bool" else x
+
+
 def _scramble(x: Any) -> Any:
     for shift, multiplier in ((16, 0x9E3779B1), (15, 0x85EBCA77), (13, 0xC2B2AE3D)):
         x = (x ^ (x >> shift)) * multiplier
@@ -112,9 +118,12 @@ def multi_tensor_apply_kernel(
         for role in recipe.arguments:
             if role[0] == "each" and each is not None:
                 scalars[role] = each[role[1], position]
-                scalars[role].weak = True
+        for scalar in scalars.values():
+            scalar.weak = True
         for i in lanes(start, stop):
-            loaded = {j: rows[j][i] for kind, j in recipe.arguments if kind == "list"}
+            loaded = {
+                j: _as_number(rows[j][i], recipe) for kind, j in recipe.arguments if kind == "list"
+            }
             values = [
                 loaded[k] if kind == "list" else k if kind == "fixed" else scalars[kind, k]
                 for kind, k in recipe.arguments
@@ -142,23 +151,18 @@ _REDUCTIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any, Any], Any], fl
 
 @kernel
 def multi_tensor_reduce_kernel(
-    reduction: str, dtype: str, wide: bool, table: Array, partial: Array, out: Array, work: Value
+    reduction: str, dtype: str, table: Array, partial: Array, out: Array, work: Value
 ) -> None:
-    """out[i] = the reduction of the array at position i. `wide` computes wholly in out's type."""
+    """out[i] = the reduction of the array at position i, computed in the type of `out`."""
     term, combine, identity = _REDUCTIONS[reduction]
-    type = out.type if wide else ELEMENTS[dtype].type
-    if type.kind != "f":
-        identity = -(2**63)
+    identity = identity if out.type.kind == "f" else -(2**63)
     for task, position, start, stop in _pieces(table, work):
         row = Pointer(table[ADDRESSES, position], ELEMENTS[dtype])
-        total = Variable(identity, out.type)
-        for first in loop(start, stop, _RUN):
-            run = Reduction(type, combine, identity, copies=4)
-            for i in lanes(first, maths.minimum(first + _RUN, stop), unroll=4):
-                run.include(term(row[i].to(type)))
-                row.prefetch(i.start + _AHEAD // row.element.size)
-            total.set(combine(total.get(), run.result().to(out.type)))
-        partial[task] = total.get()
+        run = Reduction(out.type, combine, identity, copies=2)
+        for i in lanes(start, stop, unroll=2):
+            run.include(term(row[i].to(out.type)))
+            row.prefetch(i.start + _AHEAD // row.element.size)
+        partial[task] = run.result()
     for position in loop(out.shape[0]):
         total = Variable(identity, out.type)
         for task in loop(table[FIRSTS, position], table[FIRSTS, position + 1]):
@@ -166,17 +170,17 @@ def multi_tensor_reduce_kernel(
         out[position] = total.get()
 
 
-def reduce(reduction: str, table: np.ndarray, dtype: str, wide: bool, work: int) -> np.ndarray:
-    """The reduction at each position: in float64, or int64 for integers."""
-    is_float = "float" in dtype
-    partial = np.empty(table[FIRSTS, -1], np.float64 if is_float else np.int64)
-    out = np.empty(table.shape[1] - 1, partial.dtype)
-    multi_tensor_reduce_kernel(reduction, dtype, wide or not is_float, table, partial, out, work)
-    return out
+def reduce(reduction: str, table: np.ndarray, dtype: str, out: np.ndarray, work: int) -> None:
+    """Fill `out`, which is float64 or int64, with the reduction at each position."""
+    partial = np.empty(table[FIRSTS, -1], out.dtype)
+    multi_tensor_reduce_kernel(reduction, dtype, table, partial, out, work)
 
 
-def interferes(table: np.ndarray, itemsizes: list[int], written: list[int]) -> bool:
+@lru_cache(maxsize=8)  # a training loop presents the same addresses step after step
+def interferes(contents: bytes, itemsizes: tuple[int, ...], targets: tuple[int, ...]) -> bool:
     """Whether a written array overlaps any other, except itself being read at its own position."""
+    table = np.frombuffer(contents, np.int64).reshape(ADDRESSES + len(itemsizes), -1)
+    written = list(targets)
     sizes, starts = table[SIZES, :-1], table[ADDRESSES:, :-1]
     if not sizes.all():
         sizes, starts = sizes[sizes > 0], starts[:, sizes > 0]

@@ -75,7 +75,10 @@ def pointwise(
             )
             repeated = [row[0] if row.spacing == "zero" else None for row in inputs]
             for i in lanes(piece * _PIECE, maths.minimum((piece + 1) * _PIECE, shape[-1])):
-                values = (row[i] if one is None else one.spread(i.width) for row, one in zip(inputs, repeated))
+                values = (
+                    row[i] if one is None else one.spread(i.width)
+                    for row, one in zip(inputs, repeated)
+                )
                 sources = {_ARRAY: values, _NUMBER: iter(numbers)}
                 out[i] = formula(*(_operand(role, sources) for role in roles))
             carry: Any = 1
@@ -157,6 +160,15 @@ def run_compiled(
     native, geometry = _prepare(formula, tuple(signature))
     native(arrays, geometry, *numbers)
     return True
+
+
+@lru_cache(maxsize=2048)
+def prepare_alike(
+    formula: Formula, dtype: np.dtype, size: int, arrays: int, numbers: int
+) -> tuple[Callable[..., Any], np.ndarray]:
+    """For contiguous arrays of one size and dtype, then floats: call `native(arrays, geometry, ...)`."""
+    layout = dtype, dtype, (size,), (dtype.itemsize,)
+    return _prepare(formula, (layout,) * (arrays + 1) + ((dtype, float),) * numbers)
 
 
 def as_numpy_operand(operand: Any, dtype: np.dtype) -> Any:

@@ -24,7 +24,7 @@ from ..jit.language import (
     vector_width,
 )
 from . import casts
-from .pointwise import LARGE, Formula, identity
+from .pointwise import LARGE, MEDIUM, Formula, identity
 
 _RUN = 1024  # elements of a row, which is 16 additions for each partial sum with AVX-512
 _CHUNK = 16 * _RUN  # elements of a row in one task
@@ -104,6 +104,14 @@ def sum_compiled(
     return True
 
 
+def sum_leading(out: np.ndarray, x: np.ndarray) -> None:
+    """Sum a matrix over its rows, with less ado than `sum_into` when one slab covers them."""
+    if x.size >= MEDIUM and len(x) <= _SLAB and casts.compiled(x.dtype):
+        sum_columns(identity, x[None], out[None, None])
+    else:
+        sum_into(out[None], x, (0,))
+
+
 def sum_into(out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> None:
     """Sum `x` over `axes` into `out`, which has size 1 along them."""
     dtype = out.dtype
@@ -115,10 +123,10 @@ def sum_into(out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> None:
     is_float = x.dtype.kind not in "biu"
     if x.size >= LARGE and is_float and casts.compiled(x.dtype) and sum_compiled(out, x, axes):
         return
-    if dtype.kind in "fc" and dtype.itemsize > 2 and dtype.isbuiltin != 2:
-        if math.prod([x.shape[axis] for axis in axes]) <= _SHORT:
-            np.add.reduce(casts.cast(x, dtype), axes, out=out, keepdims=True)
-            return
+    native = dtype.kind in "fc" and dtype.itemsize > 2 and dtype.isbuiltin != 2
+    if native and math.prod([x.shape[axis] for axis in axes]) <= _SHORT:
+        np.add.reduce(casts.cast(x, dtype), axes, out=out, keepdims=True)
+        return
     wide = np.dtype(np.complex128 if casts.is_complex(dtype) else np.float64)
     x = casts.cast(x, wide) if x.dtype.isbuiltin == 2 else x
     casts.assign(out, np.asarray(np.add.reduce(x, axes, wide, keepdims=True)))

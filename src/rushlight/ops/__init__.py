@@ -24,18 +24,17 @@ from . import (  # noqa: F401 (each registers its ops)
     joining,
     legacy,
     likelihood,
+    linear,
     logic,
     lookups,
-    loss_scaling,
-    linear,
     matmul,
+    norms,
     padding,
     peaks,
     pickling,
     pooling,
     powers,
     printing,
-    norms,
     properties,
     protocols,
     random_factories,
@@ -57,5 +56,9 @@ from . import (  # noqa: F401 (each registers its ops)
     views,
     weight_norm,
 )
+
+# isort: split
+# These derive their ops from the families above.
+from . import foreach, foreach_reductions, loss_scaling  # noqa: F401
 
 aten, rushlight = TABLE["aten"], TABLE["rushlight"]

@@ -5,12 +5,11 @@ from __future__ import annotations
 import math
 from typing import Any
 
-import numpy as np
-
 from ..core.dtypes import FLOAT, INTEGER, dtype
 from ..core.tensor import Tensor
 from ..jit import maths
 from .family import INEXACT_KINDS, Family, Result, pointwise
+from .shortcuts import with_numbers
 from .signs import flat
 
 threshold_backward: Family = pointwise(
@@ -22,14 +21,14 @@ threshold_backward: Family = pointwise(
     grad_output=lambda grad, self, threshold: threshold_backward(grad, self, threshold),
     self=flat,
 )
+_relu_gradient = with_numbers(threshold_backward, 0)
 
 relu = pointwise(
     "relu(Tensor self)",
     lambda x: maths.maximum(x, 0),
     "`max(input, 0)`.",
-    ufunc=lambda x: np.maximum(x, 0),
     kinds=(INTEGER, FLOAT),
-    self=lambda grad, out: threshold_backward.ops[0].apply(grad, out, 0),
+    self=lambda grad, out: _relu_gradient(grad, out),
 )
 
 

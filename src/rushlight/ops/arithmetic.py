@@ -10,7 +10,7 @@ from ..core.dtypes import BOOL, dtype
 from ..core.promotion import check_fits, common_dtype, dtype_of_number
 from ..core.tensor import Tensor
 from ..jit import maths
-from .family import INEXACT_KINDS, NUMBER_KINDS, Family, Result, pointwise
+from .family import INEXACT_KINDS, NUMBER_KINDS, Result, pointwise
 from .namespace import function, public
 
 

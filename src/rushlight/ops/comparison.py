@@ -41,7 +41,7 @@ def _check_mask(name: str, mask: Tensor) -> None:
         raise RuntimeError(f"{name} only supports boolean masks, but got dtype {mask.dtype}")
 
 
-def _check_condition(common: dtypes.dtype, condition: Tensor, a: Any, b: Any) -> None:
+def check_condition(common: dtypes.dtype, condition: Tensor, a: Any, b: Any) -> None:
     if not isinstance(condition, Tensor) or condition.dtype is not dtypes.bool_:
         got = condition.dtype if isinstance(condition, Tensor) else type(condition).__name__
         raise RuntimeError(f"where expected condition to be a boolean tensor, but got {got}")
@@ -51,7 +51,7 @@ _where: Family = pointwise(
     "where.self(Tensor condition, Tensor self, Tensor other)",
     maths.where,
     None,
-    check=_check_condition,
+    check=check_condition,
     numbers=True,
     mutable=False,
     self=lambda grad, condition: _where(condition, grad, 0),

@@ -83,10 +83,11 @@ class Family:
         kinds: Sequence[int],
         check: Callable[..., None] | None,
         compiled: bool,
+        namespace: str,
     ) -> None:
         self.formula, self.ufunc, self.result = formula, ufunc, result
         self.kinds, self.check, self.compiled = kinds, check, compiled
-        self.ops = [Op(f"{schema} -> Tensor") for schema in schemas]
+        self.ops = [Op(f"{schema} -> Tensor", namespace=namespace) for schema in schemas]
         self.in_place_ops: list[Op] = []
         self.name = self.ops[0]._opname
         if formula.__name__ == "<lambda>":
@@ -223,26 +224,25 @@ def _jvp(op: Op, slopes: dict[str, Any], tangents: list[Any], out: Tensor, args:
     return total
 
 
-def _overloaded(ops: Sequence[Op]) -> Callable[..., Any]:
-    """Calls the first overload that has a Tensor wherever, and only where, one was passed."""
+def choose_overload(ops: Sequence[Op], args: Sequence[Any], kwargs: dict[str, Any]) -> Op:
+    """The first overload that has a Tensor wherever, and only where, one was passed."""
+    for op in ops if len(ops) > 1 else ():
+        arguments = op._schema.arguments
+        given = [*args, *[kwargs.get(argument.name) for argument in arguments[len(args) :]]]
+        if all(
+            value is None or isinstance(value, Tensor | np.ndarray) == (argument.type[0] == "T")
+            for argument, value in zip(arguments, given)
+            if argument.name != "alpha"
+        ):
+            return op
+    return ops[0]
 
+
+def _overloaded(ops: Sequence[Op]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         if "input" in kwargs:
             kwargs["self"] = kwargs.pop("input")
-        if len(ops) == 1:
-            return ops[0](*args, **kwargs)
-        for op in ops:
-            arguments = op._schema.arguments
-            given = [*args, *[kwargs.get(argument.name) for argument in arguments[len(args) :]]]
-            if all(
-                value is None or isinstance(value, Tensor | np.ndarray) == (argument.type[0] == "T")
-                for argument, value in zip(arguments, given)
-                if argument.name != "alpha"
-            ):
-                break
-        else:
-            op = ops[0]
-        return op(*args, **kwargs)
+        return choose_overload(ops, args, kwargs)(*args, **kwargs)
 
     return call
 
@@ -268,6 +268,7 @@ def pointwise(
     mutable: bool = True,
     aliases: Sequence[str] = (),
     operator: str = "",
+    namespace: str = "aten",
     **slopes: Callable[..., Any],
 ) -> Family:
     """Define a pointwise op, with its in-place form, functions, methods and operators.
@@ -287,7 +288,7 @@ def pointwise(
     slopes      a gradient rule for each differentiable argument. See Note [Gradient rules]
     """
     listed = [schemas] if isinstance(schemas, str) else schemas
-    family = Family(listed, formula, ufunc, result, kinds, check, compiled)
+    family = Family(listed, formula, ufunc, result, kinds, check, compiled, namespace)
     FAMILIES.setdefault(family.name, family)  # a later one, such as round.decimals, is a variant
     family.takes_numbers, family.prefer_ufunc = numbers, prefer_ufunc
     for argument in family.ops[0]._schema.arguments:

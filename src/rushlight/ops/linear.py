@@ -1,6 +1,6 @@
 """A linear layer as one op each way: the short cut for `addmm(bias, input, weight.t())`.
 
-Taking the transposes as views makes a small layer's step cost twice its arithmetic.
+Through views and separate ops, a small layer's step costs several times its arithmetic.
 """
 
 from __future__ import annotations
@@ -12,6 +12,7 @@ from ..core.op import Fused
 from ..core.state import local
 from ..core.tensor import Spec, Tensor
 from ..kernels.matmul import matmul
+from ..kernels.sums import sum_leading
 
 
 def _rows(t: Any) -> Any:
@@ -29,15 +30,12 @@ def _fits(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
     )
 
 
-def _result(x: Tensor, weight: Tensor, bias: Tensor | None) -> Spec:
-    if not _fits(x, weight, bias):
-        described = [t if t is None else (t.dtype, list(t.shape)) for t in (x, weight, bias)]
-        raise RuntimeError(f"affine: the input, weight and bias do not fit together: {described}")
-    dtype = x._rl_dtype
-    return Spec(x._rl_shape[:-1] + weight._rl_shape[:1], dtype, extra=(dtype._compute._numpy,))
+def _misfit(*tensors: Tensor | None) -> RuntimeError:
+    described = [(t.dtype, list(t.shape)) for t in tensors if t is not None]
+    return RuntimeError(f"affine: these operands do not fit together: {described}")
 
 
-def on_ops(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+def _on_ops(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """`x @ weight.T + bias`, through the ATen ops that PyTorch uses."""
     if bias is None:
         return x.matmul(weight.t())
@@ -48,40 +46,70 @@ def on_ops(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     return x.matmul(weight.t()) + bias
 
 
-_affine = Fused("affine(Tensor input, Tensor weight, Tensor? bias) -> Tensor", on_ops, "rushlight")
+_affine = Fused("affine(Tensor input, Tensor weight, Tensor? bias) -> Tensor", _on_ops, "rushlight")
 _affine.node_name = "AddmmBackward0"  # as PyTorch prints it
-_affine.meta(_result)
 _affine.kernel(lambda out, x, w, bias, compute: matmul(_rows(out), _rows(x), w.T, compute, bias))
-_affine.vjp(
-    input=lambda grad, weight: grad.matmul(weight),
-    weight=lambda grad, input: _weight_gradient(grad, input),
-    bias=lambda grad: grad,
-)
 
-#: The sum over rows of the outer products of two tensors' rows.
-_outer_sum = Fused(
-    "outer_sum(Tensor left, Tensor right) -> Tensor",
-    lambda left, right: _rows(left).t().mm(_rows(right)),
+
+@_affine.meta
+def _(x: Tensor, weight: Tensor, bias: Tensor | None) -> Spec:
+    if not _fits(x, weight, bias):
+        raise _misfit(x, weight, bias)
+    dtype = x._rl_dtype
+    return Spec(x._rl_shape[:-1] + weight._rl_shape[:1], dtype, extra=(dtype._compute._numpy,))
+
+
+@_affine.joint_vjp("input", "weight", "bias", reads={"input": ["weight"], "weight": ["input"]})
+def _(grad: Tensor, needs: list[bool], input: Any, weight: Any) -> Any:
+    plain = local.state.plain and grad._rl_plain
+    return (_affine_backward.apply if plain else _backward_on_ops)(grad, input, weight, needs[2])
+
+
+def _backward_on_ops(grad: Tensor, x: Any, weight: Any, bias: bool) -> tuple[Tensor | None, ...]:
+    return (
+        None if weight is None else grad.matmul(weight),
+        None if x is None else _rows(grad).t().mm(_rows(x)),
+        _rows(grad).sum(0) if bias else None,
+    )
+
+
+#: The weight gives the input's gradient, and the input the weight's.
+_affine_backward = Fused(
+    "affine_backward(Tensor grad, Tensor? input, Tensor? weight, bool bias) "
+    "-> (Tensor, Tensor, Tensor)",
+    _backward_on_ops,
     "rushlight",
 )
-_outer_sum.kernel(lambda out, a, b, compute: matmul(out, _rows(a).T, _rows(b), compute))
 
 
-@_outer_sum.meta
-def _(a: Tensor, b: Tensor) -> Spec:
-    left, right, dtype = a._rl_shape, b._rl_shape, a._rl_dtype
-    if not (left and right) or left[:-1] != right[:-1] or b._rl_dtype is not dtype:
-        raise RuntimeError(f"outer_sum: {dtype} {list(left)} and {b.dtype} {list(right)} differ")
-    return Spec((left[-1], right[-1]), dtype, extra=(dtype._compute._numpy,))
+@_affine_backward.meta
+def _(grad: Tensor, x: Any, weight: Any, bias: bool) -> tuple[Spec | None, ...]:
+    outer, last, dtype = grad._rl_shape[:-1], grad._rl_shape[-1:], grad._rl_dtype
+    extra, x_spec, weight_spec = (dtype._compute._numpy,), None, None
+    if weight is not None:
+        if not last or weight._rl_shape[:-1] != last or weight._rl_dtype is not dtype:
+            raise _misfit(grad, weight)
+        x_spec = Spec(outer + weight._rl_shape[1:], dtype, extra=extra)
+    if x is not None:
+        if not (last and x._rl_shape) or x._rl_shape[:-1] != outer or x._rl_dtype is not dtype:
+            raise _misfit(grad, x)
+        weight_spec = Spec(last + x._rl_shape[-1:], dtype, extra=extra)
+    return x_spec, weight_spec, Spec(last, dtype, extra=extra) if bias else None
 
 
-def _weight_gradient(grad: Tensor, x: Tensor) -> Any:
-    plain = local.state.plain and grad._rl_plain
-    return _outer_sum.apply(grad, x) if plain else _outer_sum.body(grad, x)
+@_affine_backward.kernel
+def _(results: Any, grad: Any, x: Any, weight: Any, bias: bool, compute: Any = None) -> None:
+    grad = _rows(grad)
+    if weight is not None:
+        matmul(_rows(results[0]), grad, weight, compute)
+    if x is not None:
+        matmul(results[1], grad.T, _rows(x), compute)
+    if bias:
+        sum_leading(results[2], grad)
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     plain = local.state.plain and x._rl_plain and weight._rl_plain
     if plain and (bias is None or bias._rl_plain) and _fits(x, weight, bias):
         return _affine.apply(x, weight, bias)
-    return on_ops(x, weight, bias)
+    return _on_ops(x, weight, bias)

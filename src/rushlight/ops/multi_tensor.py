@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,21 +21,29 @@ EVENT = "multi_tensor_apply_kernel"
 def kernel_dtype(first: Any) -> dtypes.dtype | None:
     """The dtype of a list's first tensor, if a kernel could serve it and nothing needs to see ops."""
     state = local.state
-    if not isinstance(first, Tensor) or state.intercepted or not state.tracking:
+    if not isinstance(first, Tensor) or not (
+        state.plain or (state.tracking and not state.intercepted)
+    ):
         return None
     return first._rl_dtype if casts.compiled(first._rl_dtype._numpy) else None
 
 
-def launch(
-    recipe: Recipe,
-    survey: Survey,
-    each: np.ndarray | None = None,
-    numbers: tuple[Any, ...] = (),
-    seed: int | None = None,
-) -> None:
-    """Run the formula at every position that the survey did not skip."""
+@lru_cache(maxsize=1024)
+def compiled(recipe: Recipe, each: np.dtype | None, numbers: tuple[type, ...], seeded: bool) -> Any:
+    """The kernel for a recipe, given the dtype of the numbers that vary and the others' types."""
+    table = np.zeros((2, 2), np.int64)
+    varying = None if each is None else table.astype(each)
+    fixed = tuple(kind() for kind in numbers)
+    return multi_tensor_apply_kernel.specialise(
+        recipe, table, varying, fixed, 0 if seeded else None, 0
+    )
+
+
+def launch(native: Any, survey: Survey, *scalars: Any) -> None:
+    """Run a `compiled` kernel wherever the survey did not skip.
+
+    `scalars` are those that it has of: the array of varying numbers, the others, and the seed.
+    """
     if survey.elements:
         work = survey.elements * (len(survey.types) + 1) // 2
-        events.timed(
-            EVENT, multi_tensor_apply_kernel, recipe, survey.table, each, numbers, seed, work
-        )
+        events.timed(EVENT, native, survey.table, *scalars, work)

@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .. import settings
 from ..core.dtypes import float32, float64
 from ..core.history import record
 from ..core.schema import NUMBERS
 from ..core.state import local
 from ..core.tensor import Tensor, wrap
-from ..kernels.pointwise import LARGE, MEDIUM
+from ..kernels import buffers
+from ..kernels.pointwise import LARGE, MEDIUM, prepare_alike
 from ..kernels.quiet import quiet
 
 if TYPE_CHECKING:
@@ -26,21 +28,40 @@ Form = Callable[..., Any]
 _MISSING: Any = object()
 
 
-def _call_and_limit(family: Family) -> tuple[Form, int] | None:
-    """The NumPy call that gives the result for floats, and the size up to which to use it."""
-    if family.result.name in ("BOOL", "COMPLEX") or any(family.masks) or family.arity > 2:
+def _call_and_limit(family: Family, defaults: tuple[Any, ...]) -> tuple[Form, int] | None:
+    """What gives the result for float arrays, and the size up to which to use it."""
+    if not family.usual or any(family.masks) or family.arity > 2:
         return None
     if family.ufunc is not None:
         return family.ufunc, LARGE
-    return None if family.defaults else (family.formula, MEDIUM)
+    if not all(type(value) in (int, float) for value in defaults):
+        return None
+    formula, numbers = family.formula, tuple(map(float, defaults))
+    compiled = family.compiled and settings.JIT and not family.takes_numbers
+
+    def call(*arrays: np.ndarray) -> Any:
+        x = arrays[0]
+        if not compiled or x.size < MEDIUM or x.shape != arrays[-1].shape:
+            return formula(*arrays, *numbers)
+        out = buffers.empty(x.shape, x.dtype)
+        native, geometry = prepare_alike(formula, x.dtype, x.size, len(arrays), len(numbers))
+        native([out, *arrays], geometry, *numbers)
+        return out
+
+    return call, LARGE
 
 
-def _binary(family: Family, fallback: Form) -> Form:
+def with_numbers(family: Family, *numbers: float) -> Form:
+    """A function of the op's two tensors, with its other arguments fixed."""
+    return _binary(family, lambda a, b: family.ops[0].apply(a, b, *numbers), numbers)
+
+
+def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
     """A function of exactly two operands, which an operator can be without a further call."""
-    found = _call_and_limit(family)
+    found = _call_and_limit(family, defaults)
     if found is None:
         return fallback
-    (call, limit), op, defaults = found, family.ops[0], family.defaults
+    (call, limit), op = found, family.ops[0]
     takes_numbers = family.takes_numbers
 
     def binary(input: Tensor, other: Any) -> Any:
@@ -73,11 +94,11 @@ def _binary(family: Family, fallback: Form) -> Form:
 
 
 def new_result(family: Family, general: Form) -> Form:
-    found = _call_and_limit(family)
+    found = _call_and_limit(family, family.defaults)
     if found is None:
         return general
     (call, limit), op, defaults = found, family.ops[0], family.defaults
-    quick = _binary(family, general)
+    quick = _binary(family, general, defaults)
 
     def unary(input: Any, *rest: Any, **options: Any) -> Any:
         state = local.state
@@ -103,7 +124,11 @@ def new_result(family: Family, general: Form) -> Form:
 
 def in_place(family: Family, general: Form) -> Form:
     ufunc = family.ufunc
-    if not isinstance(ufunc, np.ufunc) or family.arity != 2 or _call_and_limit(family) is None:
+    if (
+        not isinstance(ufunc, np.ufunc)
+        or family.arity != 2
+        or _call_and_limit(family, family.defaults) is None
+    ):
         return general
     takes_numbers = family.takes_numbers
 
@@ -153,6 +178,6 @@ def operators(family: Family, name: str) -> dict[str, Form]:
 
     if family.result.name == "BOOL":
         return {f"__{name}__": direct}
-    quick = _binary(family, direct)
+    quick = _binary(family, direct, family.defaults)
     swapped = quick if name in _COMMUTATIVE else reflected
     return {f"__{name}__": quick, f"__r{name}__": swapped, f"__i{name}__": augmented}

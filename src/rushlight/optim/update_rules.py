@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from ..core import dtypes
-from ..core.execute import check_no_repeats, check_writable
-from ..core.state import local, override
+from ..core.state import local
 from ..core.tensor import Tensor
 from ..core.tensor_lists import Survey, scalars_into
-from ..kernels.multi_tensor import Recipe, multi_tensor_apply_kernel
-from ..ops.multi_tensor import kernel_dtype, launch
+from ..kernels.multi_tensor import Recipe
+from ..ops.multi_tensor import compiled, kernel_dtype, launch
 from ..ops.namespace import FUNCTIONS
+from ._staged import as_real, check_lengths, check_step, check_suits, check_target, widened
 
 
 class UpdateRule:
@@ -45,20 +45,13 @@ class UpdateRule:
         """Check a call without changing anything. `run()` on the result carries it out."""
         if len(lists) < 2 or lists[0] is None or lists[1] is None:
             raise TypeError("an update rule takes a list of parameters and a list of gradients")
-        columns = [None if tensors is None else list(tensors) for tensors in lists]
+        columns = [c if c is None or type(c) is list else list(c) for c in lists]
         return Update(self.formula, columns, options, stochastic_rounding)
 
 
 def update_rule(formula: Callable[..., Any]) -> UpdateRule:
     """Decorate a formula to make it an `UpdateRule`."""
     return UpdateRule(formula)
-
-
-def run_all(updates: Iterable[Update], differentiable: bool = False) -> None:
-    """Prepare every update, and only then run them."""
-    with override(grad_enabled=differentiable):
-        for update in list(updates):
-            update.run()
 
 
 def _is_readable(t: Tensor) -> bool:
@@ -68,13 +61,34 @@ def _is_readable(t: Tensor) -> bool:
     return t._rl_array is not None and t._rl_plain and not (tracked or state.intercepted)
 
 
-def _scalar(value: Any) -> Any:
-    """An option as the formula sees it on ops."""
+def as_option(value: Any) -> Any:
+    """An option as a formula sees it on ops: a number, unless something must track it."""
+    if isinstance(value, tuple):
+        raise TypeError(f"an option cannot be a tuple: pass each of {value} under its own name")
     if not isinstance(value, Tensor):
         return value.item() if isinstance(value, np.generic) else value
     if value.numel() != 1:
         raise ValueError(f"an option must be a Tensor of 1 element, not shape {list(value.shape)}")
-    return value.item() if _is_readable(value) else value.reshape(()).double()
+    # A copy, because autograd may save it and a later step may overwrite the original.
+    return value.item() if _is_readable(value) else value.reshape(()).to(dtypes.float64, copy=True)
+
+
+@functools.lru_cache(maxsize=1024)
+def _kernel(
+    dtype: dtypes.dtype,
+    formula: Callable[..., Any],
+    present: tuple[bool, ...],
+    names: tuple[str, ...],
+    roles: tuple[tuple[str, Any], ...],
+    stochastic: bool,
+) -> Any:
+    lists = [
+        ("list", sum(present[:n])) if kept else ("fixed", None) for n, kept in enumerate(present)
+    ]
+    count, kinds = sum(present), [kind for kind, _ in roles]
+    recipe = Recipe(formula, (*lists, *roles), names, (dtype._name,) * count, (0, *range(2, count)))
+    each = np.dtype(np.float64) if "each" in kinds else None
+    return compiled(recipe, each, (float,) * kinds.count("all"), stochastic)
 
 
 class Update:
@@ -91,27 +105,47 @@ class Update:
         self.lists = [column for column in columns if column is not None]
         self.written = (0, *range(2, len(self.lists)))
         self.count = len(columns[0])
-        self.options = {
-            name: list(value) if isinstance(value, list | tuple) else _scalar(value)
-            for name, value in options.items()
-        }
-        self.each = {name: value for name, value in self.options.items() if type(value) is list}
-        for column in (*self.lists, *self.each.values()):
-            if len(column) != self.count:
-                raise RuntimeError(
-                    f"{formula.__name__}: Tensor lists must have the same number of tensors, "
-                    f"got {self.count} and {len(column)}"
-                )
+        self.options, self.each, self.numbers = options, {}, []  # type: Any, Any, list[float]
+        roles: Any = []
+        for name, value in options.items():
+            if type(value) is not float and value is not None and type(value) is not bool:
+                value = options[name] = value if isinstance(value, list) else as_option(value)
+            if type(value) is float or type(value) is int:
+                roles.append(("all", len(self.numbers)))
+                self.numbers.append(float(value))
+            elif isinstance(value, list):
+                roles.append(("each", len(self.each)))
+                self.each[name] = value if type(value) is list else list(value)
+            elif value is None or isinstance(value, bool | str):
+                roles.append(("fixed", value))
+        #: Where the kernel finds each option; None if one has no value that a kernel could read.
+        self.roles = tuple(roles) if len(roles) == len(options) else None
+        check_lengths(formula.__name__, *self.lists, *self.each.values())
+        self.sequel: Update | None = None
         self.surveys: list[Survey] = []
+        self.kernels: list[Any] = []
         self.rest: Sequence[int] = range(self.count)
         if self.count:
             self._plan_launches()
         for position in self.rest:
             self._check(position)
+        if self.stochastic and dtypes.float16 in self._param_dtypes():
+            raise NotImplementedError("stochastic_rounding serves bfloat16, not float16 parameters")
+
+    def then(self, sequel: Update) -> Update:
+        """Follow each position's update with the same position of `sequel`, as a loop would."""
+        if not (self.surveys and sequel.surveys):
+            for update in (self, sequel):
+                update.surveys, update.rest = [], range(self.count)
+        self.sequel = sequel
+        return self
+
+    def _param_dtypes(self) -> list[dtypes.dtype]:
+        return [s.types[0] for s in self.surveys] + [self.lists[0][n].dtype for n in self.rest]
 
     def _plan_launches(self) -> None:
         params = self.lists[0]
-        if any(isinstance(value, Tensor | complex) for value in self.options.values()):
+        if self.roles is None:
             return
         usual = kernel_dtype(params[0])
         self._survey(usual)
@@ -120,18 +154,24 @@ class Update:
                 self._survey(None if dtype is usual else dtype)
         if not self.surveys:
             return
-        remaining = set.intersection(*[set(s.skipped_positions()) for s in self.surveys])
-        tracked = local.state.grad_enabled and any(s.requires_grad for s in self.surveys)
+        remaining = set(self.surveys[0].skipped_positions())
+        for survey in self.surveys[1:]:
+            remaining.intersection_update(survey.skipped_positions())
+        tracked = local.state.grad_enabled and (
+            any(survey.requires_grad for survey in self.surveys)
+            or any(getattr(v, "requires_grad", False) for each in self.each.values() for v in each)
+        )
         if tracked or self._order_matters(remaining) or not self._read_each(0):
             self.surveys = []
             return
         self.rest = sorted(remaining)
-        for survey in self.surveys:  # so that a faulty formula fails before anything is written
-            recipe, numbers = self._recipe(survey)
-            seed = 0 if self.stochastic else None
-            multi_tensor_apply_kernel.specialise(
-                recipe, survey.table, self.values, numbers, seed, 0
-            )
+        # Compiled now, so that a faulty formula fails before anything is written.
+        present = tuple([column is not None for column in self.columns])
+        call = self.formula, present, tuple(self.options), self.roles
+        self.kernels = [_kernel(s.types[0], *call, self._rounds(s.types[0])) for s in self.surveys]
+
+    def _rounds(self, dtype: dtypes.dtype) -> bool:
+        return self.stochastic and dtype is dtypes.bfloat16
 
     def _survey(self, dtype: dtypes.dtype | None) -> None:
         if dtype is not None and dtype.is_floating_point:
@@ -156,103 +196,73 @@ class Update:
 
     def _read_each(self, increment: int) -> bool:
         """Gather the options that vary by parameter. False if one is not a plain number."""
-        self.values = np.empty((len(self.each), self.count)) if self.each else None
-        for row, (name, column) in zip(self.values if self.each else (), self.each.items()):  # type: ignore[arg-type]
-            if scalars_into(row, column, increment if name == "step" else 0):
+        self.values = np.empty((len(self.each), self.count))
+        for k, (name, column) in enumerate(self.each.items()):
+            if scalars_into(self.values[k], column, increment if name == "step" else 0):
                 continue
-            numbers = [_scalar(value) for value in column]
+            numbers = [as_option(value) for value in column]
             if name == "step" or not all(isinstance(number, int | float) for number in numbers):
                 return False
-            row[:] = numbers
+            self.values[k] = numbers
         return True
-
-    def _recipe(self, survey: Survey) -> tuple[Recipe, tuple[float, ...]]:
-        places = iter(range(len(self.lists)))
-        arguments: list[tuple[str, Any]] = [
-            ("fixed", None) if column is None else ("list", next(places)) for column in self.columns
-        ]
-        numbers: list[float] = []
-        for name, value in self.options.items():
-            if type(value) is list:
-                arguments.append(("each", list(self.each).index(name)))
-            elif value is None or isinstance(value, bool | str):
-                arguments.append(("fixed", value))
-            else:
-                arguments.append(("all", len(numbers)))
-                numbers.append(float(value))
-        names = (survey.types[0]._name,) * len(self.lists)
-        recipe = Recipe(self.formula, tuple(arguments), tuple(self.options), names, self.written)
-        return recipe, tuple(numbers)
 
     def _check(self, position: int) -> None:
         name, tensors = self.formula.__name__, [column[position] for column in self.lists]
-        steps = [self.each["step"][position]] if "step" in self.each else []
-        for t in (*tensors, *steps):
-            if not isinstance(t, Tensor):
-                raise RuntimeError(
-                    f"{name}: expected Tensors for parameter {position}, its gradient, its state "
-                    f"and its step count, but got {type(t).__name__}"
-                )
-        param = tensors[0]
         for t in tensors:
-            fits = t.dtype._category == param.dtype._category and t.dtype._differentiable
-            if not fits or t.shape != param.shape or t.device != param.device:
-                raise RuntimeError(
-                    f"{name}: parameter {position} is {param.dtype} of shape {list(param.shape)} on "
-                    f"{param.device}, but its gradient or state is {t.dtype} of shape "
-                    f"{list(t.shape)} on {t.device}; all must match, and be floating or complex"
-                )
-        for t in (*[tensors[j] for j in self.written], *steps):
-            check_writable(name, t)
-            check_no_repeats(name, t)
-            if local.state.grad_enabled and t.requires_grad and t.is_leaf:
-                raise RuntimeError(
-                    f"{name}: a leaf Variable that requires grad is being used in an in-place "
-                    "operation. Update it inside `torch.no_grad()`, or update a clone."
-                )
+            check_suits(name, tensors[0], t)
+        for j in self.written:
+            check_target(name, tensors[j])
+        if "step" in self.each:
+            check_step(name, self.each["step"][position])
         for column in self.each.values():
-            _scalar(column[position])
+            as_option(column[position])
 
     def run(self) -> None:
+        """Update the parameters and the state."""
         if self.surveys:
             self._read_each(1)
-        for survey in self.surveys:
-            seed = int(FUNCTIONS["randint"](2**32, (), device="cpu")) if self.stochastic else None
-            recipe, numbers = self._recipe(survey)
+        for survey, native in zip(self.surveys, self.kernels):
+            scalars = [self.values, *self.numbers] if self.each else [*self.numbers]
+            if self._rounds(survey.types[0]):
+                scalars.append(int(FUNCTIONS["randint"](2**32, (), device="cpu")))
             survey.bump_versions()
-            launch(recipe, survey, self.values, numbers, seed)
+            launch(native, survey, *scalars)
         for position in self.rest:
             self._run_on_ops(position)
+            if self.sequel and not self.surveys:
+                self.sequel._run_on_ops(position)
+        if self.sequel and self.surveys:
+            self.sequel.run()
+
+    def _options_at(self, position: int) -> dict[str, Any]:
+        if self.surveys:  # the steps are already counted
+            return self.options | dict(zip(self.each, self.values[:, position].tolist()))
+        own = {name: as_option(column[position]) for name, column in self.each.items()}
+        if "step" in own:
+            own["step"] = own["step"] + 1
+        return self.options | own
 
     def _run_on_ops(self, position: int) -> None:
-        options = dict(self.options)
-        for name, column in self.each.items():
-            if name == "step" and not self.surveys:
-                column[position].add_(1)
-            options[name] = _scalar(column[position])
-        tensors = [
-            None if column is None else _as_real(column[position]) for column in self.columns
-        ]
-        # Autograd may save what the formula reads, which is about to be overwritten.
-        recording = local.state.grad_enabled
-        inputs = [t if t is None else t.to(t.dtype._compute, copy=recording) for t in tensors]
-        results = self.formula(*inputs, **options)
+        tensors = [None if column is None else as_real(column[position]) for column in self.columns]
+        inputs = [t if t is None else widened(t) for t in tensors]
+        results = self.formula(*inputs, **self._options_at(position))
         results = [r for r in results if r is not None] if isinstance(results, tuple) else [results]
         targets = [t for t in (tensors[0], *tensors[2:]) if t is not None]
         # A result may be one of the inputs, which an earlier write would change.
         results = [r.clone() if any(r is t for t in tensors) else r for r in results]
         for target, result in list(zip(targets, results, strict=True)):
-            if self.stochastic and target.dtype is dtypes.bfloat16:
-                result = _round_at_random(result)
+            if not isinstance(result, Tensor):
+                result = FUNCTIONS["full_like"](target, result, dtype=target.dtype._compute)
+            if self._rounds(target.dtype):
+                result = _round_at_random(result.float().expand(target.shape))
             target.copy_(result)
-
-
-def _as_real(t: Tensor) -> Tensor:
-    return FUNCTIONS["view_as_real"](t) if t.is_complex() else t
+        if "step" in self.each and not self.surveys:
+            self.each["step"][position].add_(1)
 
 
 def _round_at_random(x: Tensor) -> Tensor:
-    x = x.float()
+    """Move float32 values to the bfloat16 value below or above, keeping their derivatives."""
+    exact = x.detach()
     noise = FUNCTIONS["randint"](2**16, x.shape, dtype=dtypes.int32, device=x.device)
-    rounded = ((x.view(dtypes.int32) + noise) & -(2**16)).view(dtypes.float32)
-    return rounded.where(rounded.isfinite() & x.isfinite(), x)
+    shift = ((exact.view(dtypes.int32) + noise) & -(2**16)).view(dtypes.float32) - exact
+    return x + shift.where(shift.isfinite(), 0.0)

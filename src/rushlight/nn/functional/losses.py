@@ -10,6 +10,7 @@ from ...core import dtypes
 from ...core.promotion import common_dtype, promote_types
 from ...core.tensor import Tensor
 from ...ops import likelihood
+from ...ops.cross_entropy import applies, class_loss
 from ...ops.likelihood import MEAN, NONE, SUM
 from ...ops.softmax import check_floating, log_softmax
 
@@ -139,6 +140,8 @@ def cross_entropy(
     code = _code(reduction, size_average, reduce)
     if label_smoothing and not 0 <= label_smoothing <= 1:
         raise RuntimeError(f"label_smoothing must be between 0.0 and 1.0. Got: {label_smoothing}")
+    if weight is None and not label_smoothing and applies(input, target, code, ignore_index):
+        return class_loss.apply(input, target, code, ignore_index)[0]
     dim = 0 if len(input._rl_shape) == 1 else 1
     logs = log_softmax(input, dim)
     if target._rl_shape == input._rl_shape and (dim or _holds_probabilities(target)):
