@@ -6,23 +6,23 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..core.tensor import Tensor
-from ..jit.maths import maximum, sqrt
-from .elementwise import Batch, ElementwiseOptimizer, check_at_least_zero, check_betas, unless_zero
+from ._checks import check_at_least_zero, check_betas
+from ._staged import Batch
+from .elementwise import ElementwiseOptimizer, decayed, group_options, options, run_scaled
+from .formulas import maximum, sqrt
 from .optimizer import ParamsT
 from .update_rules import Update, update_rule
+
+__all__ = ["Adam", "adam"]
 
 
 @update_rule
 def adam_rule(
-    param: Any, grad: Any, mean: Any, square: Any, peak: Any, *,
-    step: Any, lr: Any, beta1: Any, beta2: Any, eps: Any, decay: Any, decoupled: bool, maximize: bool,
+    param: Any, grad: Any, mean: Any, square: Any, peak: Any, *, step: Any, lr: Any, beta1: Any,
+    beta2: Any, eps: Any, weight_decay: Any, decoupled_weight_decay: bool, maximize: bool,
 ) -> Any:  # fmt: skip
-    if maximize:
-        grad = -grad
-    if decay is not None and decoupled:
-        param = param * (1 - lr * decay)
-    elif decay is not None:
-        grad = grad + decay * param
+    decoupled_lr = lr if decoupled_weight_decay else None
+    param, grad = decayed(param, grad, weight_decay, maximize, decoupled_lr)
     mean = mean + (1 - beta1) * (grad - mean)
     square = beta2 * square + (1 - beta2) * grad * grad
     if peak is not None:
@@ -49,6 +49,7 @@ class Adam(ElementwiseOptimizer):
         differentiable: bool = False,
         fused: bool | None = None,
         decoupled_weight_decay: bool = False,
+        stochastic_rounding: bool = False,
     ) -> None:
         check_at_least_zero(lr=lr, eps=eps, weight_decay=weight_decay)
         check_betas(betas)
@@ -58,10 +59,10 @@ class Adam(ElementwiseOptimizer):
             "differentiable": differentiable, "fused": fused,
             "decoupled_weight_decay": decoupled_weight_decay,
         }  # fmt: skip
-        super().__init__(params, defaults)
+        super().__init__(params, defaults, stochastic_rounding)
 
     def _updates(self, group: dict[str, Any], batch: Batch) -> Iterable[Update]:
-        steps = batch.steps()
+        steps = batch.scalars("step")
         yield adam_rule.prepare(
             batch.params,
             batch.grads,
@@ -69,11 +70,23 @@ class Adam(ElementwiseOptimizer):
             batch.state("exp_avg_sq"),
             batch.state("max_exp_avg_sq") if group["amsgrad"] else None,
             step=steps,
-            lr=group["lr"],
-            beta1=group["betas"][0],
-            beta2=group["betas"][1],
-            eps=group["eps"],
-            decay=unless_zero(group["weight_decay"]),
-            decoupled=bool(group["decoupled_weight_decay"]),
-            maximize=bool(group["maximize"]),
+            **group_options(group, "lr", "betas", "eps", "weight_decay", "decoupled_weight_decay"),
         )
+
+
+def adam(
+    params: list[Tensor], grads: list[Tensor], exp_avgs: list[Tensor], exp_avg_sqs: list[Tensor],
+    max_exp_avg_sqs: list[Tensor], state_steps: list[Tensor], foreach: bool | None = None,
+    capturable: bool = False, differentiable: bool = False, fused: bool | None = None,
+    grad_scale: Tensor | None = None, found_inf: Tensor | None = None, has_complex: bool = False,
+    decoupled_weight_decay: bool = False, *, amsgrad: bool, beta1: float | Tensor,
+    beta2: float | Tensor, lr: float | Tensor, weight_decay: float, eps: float, maximize: bool,
+) -> None:  # fmt: skip
+    """One step of `Adam`, in place, on lists of tensors."""
+    given = options(
+        lr=lr, beta1=beta1, beta2=beta2, eps=eps, weight_decay=weight_decay,
+        decoupled_weight_decay=decoupled_weight_decay, maximize=maximize,
+    )  # fmt: skip
+    state = exp_avgs, exp_avg_sqs, max_exp_avg_sqs if amsgrad else None
+    update = adam_rule.prepare(params, grads, *state, step=list(state_steps), **given)
+    run_scaled(update, grads, grad_scale, found_inf)

@@ -1,100 +1,83 @@
-"""The step that all optimizers with an elementwise rule share."""
+"""What the optimizers with an elementwise rule share, as classes and in functional form."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
-from operator import itemgetter
+from collections.abc import Sequence
 from typing import Any
 
-from ..core import dtypes
-from ..core.grad_mode import enable_grad
 from ..core.tensor import Tensor
 from ..ops.namespace import FUNCTIONS
-from .optimizer import Optimizer
-from .update_rules import Update, run_all
+from ._staged import Prepared, StagedOptimizer, as_real
+from .optimizer import ParamsT
+
+_FLAGS = frozenset({"decoupled_weight_decay", "maximize", "nesterov", "stochastic_rounding"})
 
 
-class Batch:
-    """The parameters of one group that have gradients, with their states."""
+class ElementwiseOptimizer(StagedOptimizer):
+    """An optimizer whose updates come from an `update_rule`."""
 
-    def __init__(self, params: list[Tensor], grads: list[Any], states: list[Any]) -> None:
-        self.params, self.grads, self.states = params, grads, states
-        #: Entries made for this step. They join the state only once the whole step is accepted.
-        self.fresh: list[tuple[int, str, Tensor]] = []
+    _KEPT_OPTIONS = (*StagedOptimizer._KEPT_OPTIONS, "stochastic_rounding")
 
-    def state(self, key: str, initial: Callable[[Tensor], Tensor] | None = None) -> list[Tensor]:
-        """One entry of each parameter's state: at first `initial(param)`, or else zeros."""
-        try:
-            return list(map(itemgetter(key), self.states))
-        except (KeyError, TypeError):
-            pass
-        column = [state and state.get(key) for state in self.states]
-        for position, (param, entry) in enumerate(zip(self.params, column)):
-            if not isinstance(entry, Tensor) and not entry:
-                column[position] = (initial or FUNCTIONS["zeros_like"])(param)
-                self.fresh.append((position, key, column[position]))
-        return column
-
-    def steps(self) -> list[Tensor]:
-        return self.state("step", lambda param: scalar_state(0.0))
+    def __init__(
+        self, params: ParamsT, defaults: dict[str, Any], stochastic_rounding: bool = False
+    ) -> None:
+        # Only when it is on, so that otherwise the groups have exactly PyTorch's keys.
+        super().__init__(
+            params, defaults | {"stochastic_rounding": True} if stochastic_rounding else defaults
+        )
 
 
-def scalar_state(value: float) -> Tensor:
-    """A 0-dim entry of the state, such as a step count."""
-    wide = dtypes.defaults.floating is dtypes.float64
-    return FUNCTIONS["full"](
-        (), value, dtype=dtypes.float64 if wide else dtypes.float32, device="cpu"
-    )
+def is_zero(value: Any) -> bool:
+    """Whether a term may be left out. A tensor keeps its term, for the sake of its derivative."""
+    return not isinstance(value, Tensor) and value == 0
 
 
-class ElementwiseOptimizer(Optimizer):
-    """Checks every group before it changes any, so that a refused step changes nothing."""
-
-    def _updates(self, group: dict[str, Any], batch: Batch) -> Iterable[Update]:
-        """The prepared updates for one group, in the order that they run."""
-        raise NotImplementedError
-
-    def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        """Update every parameter that has a gradient. Returns what `closure` does, if given."""
-        loss = None
-        if closure is not None:
-            with enable_grad():
-                loss = closure()
-        run_all(self._prepared(), self.defaults.get("differentiable", False))
-        return loss
-
-    def _prepared(self) -> Iterator[Update]:
-        batches = []
-        for group in self.param_groups:
-            params = [param for param in group["params"] if param._rl_grad is not None]
-            grads = [param._rl_grad for param in params]
-            batches.append(Batch(params, grads, list(map(self.state.get, params))))
-            yield from self._updates(group, batches[-1])
-        for batch in batches:
-            for position, key, entry in batch.fresh:
-                self.state[batch.params[position]][key] = entry
+def options(**given: Any) -> dict[str, Any]:
+    """Options as the rules take them: flags as bools, and None for a weight decay of zero."""
+    for name in _FLAGS & given.keys():
+        given[name] = bool(given[name])
+    if is_zero(given.get("weight_decay")):
+        given["weight_decay"] = None
+    return given
 
 
-def unless_zero(value: Any) -> Any:
-    """None in place of zero, so that a rule can leave a term out."""
-    return None if not isinstance(value, Tensor) and value == 0 else value
+def group_options(group: dict[str, Any], *names: str) -> dict[str, Any]:
+    """`options` for the named entries of a group, and for those that every group has."""
+    given = {name: group[name] for name in (*names, "maximize") if name != "betas"}
+    if "betas" in names:
+        given["beta1"], given["beta2"] = group["betas"]
+    return options(**given, stochastic_rounding=group.get("stochastic_rounding"))
 
 
-def check_at_least_zero(**values: Any) -> None:
-    """Refuse a negative option, by the name that PyTorch's message gives it."""
-    for name, value in values.items():
-        if isinstance(value, Tensor) and value.numel() != 1:
-            raise ValueError(f"Tensor {name} must be 1-element")
-        if not value >= 0:
-            label = {"lr": "learning rate", "eps": "epsilon value"}.get(name, f"{name} value")
-            raise ValueError(f"Invalid {label}: {value}")
+def decayed(
+    param: Any, grad: Any, weight_decay: Any, maximize: bool, decoupled_lr: Any = None
+) -> tuple[Any, Any]:
+    """In a formula: the parameter, and the gradient to descend, after weight decay.
+
+    The decay joins the gradient, unless it has a learning rate to shrink the parameter by.
+    """
+    grad = -grad if maximize else grad
+    if weight_decay is None:
+        return param, grad
+    if decoupled_lr is None:
+        return param, grad + weight_decay * param
+    return param * (1 - decoupled_lr * weight_decay), grad
 
 
-def check_betas(betas: Any) -> None:
-    if len(betas) != 2:
-        raise ValueError(f"betas must be a pair, not {betas}")
-    for index, beta in enumerate(betas):
-        if isinstance(beta, Tensor) and beta.numel() != 1:
-            raise ValueError(f"Tensor betas[{index}] must be 1-element")
-        if not 0 <= beta < 1:
-            raise ValueError(f"Invalid beta parameter at index {index}: {beta}")
+def run_scaled(
+    update: Prepared, grads: Sequence[Tensor], grad_scale: Tensor | None, found_inf: Tensor | None
+) -> bool:
+    """Run an update on unscaled gradients, unless they overflowed. Returns whether it ran."""
+    if found_inf is not None and found_inf.item():
+        return False
+    if grad_scale is not None and grads:
+        FUNCTIONS["_foreach_div_"](list(grads), grad_scale.reshape(()))
+    update.run()
+    return True
+
+
+def full_state(param: Tensor, value: float | Tensor) -> Tensor:
+    """A state with `value` in each element, or in both parts of each if they are complex."""
+    state = FUNCTIONS["zeros_like"](param)
+    as_real(state).fill_(value.reshape(()) if isinstance(value, Tensor) else value)
+    return state

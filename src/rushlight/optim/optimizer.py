@@ -202,7 +202,7 @@ class Optimizer:
         return state_dict
 
     def register_step_pre_hook(self, hook: Hook) -> RemovableHandle:
-        """Call `hook(optimizer, args, kwargs)` before each step. It may return new (args, kwargs)."""
+        """Call `hook(optimizer, args, kwargs)` before each step. It may return (args, kwargs)."""
         return _hooks.register(self._optimizer_step_pre_hooks, hook)
 
     def register_step_post_hook(self, hook: Hook) -> RemovableHandle:
