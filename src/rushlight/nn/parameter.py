@@ -136,7 +136,7 @@ class UninitializedTensorMixin(Tensor):
     def numel(self) -> NoReturn:
         self._rl_refuse("numel")
 
-    def detach(self) -> Self:  # type: ignore[override]
+    def detach(self) -> Self:
         return self._rl_like(self, False)
 
     def __repr__(self) -> str:  # type: ignore[override]

@@ -7,7 +7,6 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from ..core import dtypes
-from ..core.execute import check_no_repeats, check_writable
 from ..core.geometry import Shape
 from ..core.op import composite
 from ..core.state import local, override
@@ -15,6 +14,7 @@ from ..core.tensor import Tensor
 from .arithmetic import lerp
 from .group_statistics import group_statistics
 from .namespace import publish_op
+from .norm_checks import check_channels, check_dtype, check_running, check_trailing
 from .normalize import normalize, normalize_backward
 
 
@@ -33,35 +33,6 @@ class Backend(NamedTuple):
 def choose_backend(x: Tensor, cudnn_enabled: bool) -> Backend:
     """The backend for one call, which its backward reuses. Only the native one exists."""
     return NATIVE
-
-
-def _check_channels(name: str, x: Tensor, **vectors: Tensor | None) -> None:
-    if len(x._rl_shape) < 2:
-        raise RuntimeError(
-            f"{name}: Expected at least 2 dimensions for input tensor but received {x.ndim}"
-        )
-    for role, vector in vectors.items():
-        if vector is not None and vector._rl_shape != x._rl_shape[1:2]:
-            raise RuntimeError(
-                f"{name}: {role} should contain {x._rl_shape[1]} elements not {vector.numel()} "
-                f"(its shape is {list(vector.shape)})"
-            )
-
-
-def _check_running(name: str, x: Tensor, **statistics: Tensor | None) -> None:
-    """Refuse now whatever would fail between moving one running statistic and the other."""
-    for role, t in statistics.items():
-        if t is None:
-            continue
-        if t._rl_dtype is not x._rl_dtype and t._rl_dtype is not x._rl_dtype._compute:
-            raise RuntimeError(
-                f"{name}: mixed dtype (CPU): {role} is {t.dtype}, but the input is {x.dtype}"
-            )
-        if t._rl_strides is not None or t._rl_storage is not None or x._rl_storage is not None:
-            check_no_repeats(name, t)
-            check_writable(name, t)
-            if t.device is not x.device:
-                raise RuntimeError(f"{name}: {role} is on device {t.device}, not {x.device}")
 
 
 def _track(running: Sequence[Any], seen: Sequence[Tensor], momentum: float, valid: Any) -> None:
@@ -95,13 +66,13 @@ def run_batch_norm(
         out, mean, invstd = run_batch_norm(x.unsqueeze(0), *rest)
         return out.squeeze(0), mean, invstd
     running = {"running_mean": running_mean, "running_var": running_var}
-    _check_channels("batch_norm", x, **running, weight=weight, bias=bias)
+    check_channels("batch_norm", x, **running, weight=weight, bias=bias)
     if not training:
         for role, statistic in running.items():
             if statistic is None:
                 raise RuntimeError(f"{role} must be defined in evaluation mode")
         return _with_running(x, weight, bias, mask, running_mean, running_var, eps)[:3]
-    _check_running("batch_norm", x, **running)
+    check_running("batch_norm", x, **running)
     out, mean, invstd, var = normalize.apply(x, weight, bias, mask, None, None, "batch", 0, eps)
     if 0 not in x._rl_shape:
         valid = None if mask is None else mask.sum() > 1
@@ -129,14 +100,15 @@ def _as_native(results: Sequence[Tensor], *vectors: Any) -> tuple[Tensor, ...]:
     return out, mean.to(dtype), invstd.to(dtype)
 
 
-def _with_saved(out: Tensor, mean: Tensor, invstd: Tensor, training: bool) -> tuple[Tensor, ...]:
+def _with_saved(results: Sequence[Tensor], training: bool) -> tuple[Tensor, ...]:
     """ATen's results, in which evaluation saves no statistics."""
+    out, mean, invstd = results
     return (out, mean, invstd) if training else (out, mean.new_empty(0), invstd.new_empty(0))
 
 
 @composite(f"native_batch_norm({_BATCH}) -> {_THREE}")
 def native_batch_norm(x: Tensor, *rest: Any) -> tuple[Tensor, ...]:
-    return _as_native(_with_saved(*run_batch_norm(x, *rest), training=rest[4]), *rest[:4])
+    return _as_native(_with_saved(run_batch_norm(x, *rest), training=rest[4]), *rest[:4])
 
 
 @composite(
@@ -144,7 +116,7 @@ def native_batch_norm(x: Tensor, *rest: Any) -> tuple[Tensor, ...]:
 )
 def batch_norm_impl_index(x: Tensor, *rest: Any) -> tuple[Any, ...]:
     backend = choose_backend(x, rest[-1])
-    results = _with_saved(*backend.batch_norm(x, *rest[:-1]), training=rest[4])
+    results = _with_saved(backend.batch_norm(x, *rest[:-1]), training=rest[4])
     return *results, x.new_empty(0, dtype=dtypes.uint8), backend.number
 
 
@@ -172,6 +144,7 @@ def native_batch_norm_backward(
     invstd: Any, train: bool, eps: float, needs: Any,
 ) -> tuple[Any, ...]:  # fmt: skip
     if not train:
+        check_dtype("native_batch_norm_backward", x, "running_var", running_var)
         mean = running_mean
         invstd = (
             running_var if running_var is None else (running_var.to(x.dtype._compute) + eps).rsqrt()
@@ -204,8 +177,8 @@ def batch_norm_update_stats(x: Tensor, running_mean: Any, running_var: Any, mome
         "batch_norm_update_stats",
         {"running_mean": running_mean, "running_var": running_var},
     )
-    _check_channels(name, x, **running)
-    _check_running(name, x, **running)
+    check_channels(name, x, **running)
+    check_running(name, x, **running)
     _, mean, _, var = normalize.apply(x.detach(), None, None, None, None, None, "batch", 0, 0.0)
     size = x.shape[0] * math.prod(x.shape[2:])
     if size:
@@ -218,14 +191,14 @@ def run_instance_norm(
     momentum: float, eps: float, mask: Tensor | None = None,
 ) -> Tensor:  # fmt: skip
     running = {"running_mean": running_mean, "running_var": running_var}
-    _check_channels("instance_norm", x, **running, weight=weight, bias=bias)
+    check_channels("instance_norm", x, **running, weight=weight, bias=bias)
     if not use_input_stats:
         if running_mean is None or running_var is None:
             raise RuntimeError(
                 "Expected running_mean and running_var to be defined when use_input_stats is false"
             )
         return _with_running(x, weight, bias, mask, running_mean, running_var, eps)[0]
-    _check_running("instance_norm", x, **running)
+    check_running("instance_norm", x, **running)
     groups = x._rl_shape[1] or 1
     out, mean, _, var = normalize.apply(x, weight, bias, mask, None, None, "group", groups, eps)
     if (running_mean is not None or running_var is not None) and 0 not in x._rl_shape:
@@ -246,31 +219,12 @@ def instance_norm(x: Tensor, *rest: Any) -> Tensor:
     return choose_backend(x, rest[-1]).instance_norm(x, *rest[:-1])
 
 
-def _check_trailing(x: Tensor, shape: Shape, **parameters: Tensor | None) -> None:
-    if not shape:
-        raise RuntimeError(
-            "Expected normalized_shape to be at least 1-dimensional, i.e., containing at least one "
-            "element, but got normalized_shape = []"
-        )
-    for role, t in parameters.items():
-        if t is not None and t._rl_shape != shape:
-            raise RuntimeError(
-                f"Expected {role} to be of same shape as normalized_shape, but got {role} of shape "
-                f"{list(t.shape)} and normalized_shape = {list(shape)}"
-            )
-    if x._rl_shape[-len(shape) :] != shape:
-        raise RuntimeError(
-            f"Given normalized_shape={list(shape)}, expected input with shape "
-            f"[*, {', '.join(map(str, shape))}], but got input of size{list(x.shape)}"
-        )
-
-
 @composite(
     "native_layer_norm(Tensor input, SymInt[] normalized_shape, Tensor? weight, Tensor? bias, "
     f"float eps) -> {_THREE}"
 )
 def native_layer_norm(x: Tensor, shape: Shape, weight: Any, bias: Any, eps: float) -> Any:
-    _check_trailing(x, shape, weight=weight, bias=bias)
+    check_trailing(x, shape, weight=weight, bias=bias)
     results = normalize.apply(x, weight, bias, None, None, None, "layer", len(shape), eps)
     return _as_native(results[:3], weight, bias)
 
@@ -297,7 +251,8 @@ def native_layer_norm_backward(
     bias: Any,
     needs: Any,
 ) -> Any:
-    _check_trailing(x, shape, weight=weight, bias=bias)
+    check_trailing(x, shape, weight=weight, bias=bias)
+    check_dtype("native_layer_norm_backward", x, "bias", bias)
     like = bias if weight is None else weight
     return _backward(grad, x, weight, like, mean, rstd, "layer", len(shape), needs)
 
@@ -307,7 +262,7 @@ def native_layer_norm_backward(
     " -> Tensor"
 )
 def rms_norm(x: Tensor, shape: Shape, weight: Any, eps: float | None) -> Any:
-    _check_trailing(x, shape, weight=weight)
+    check_trailing(x, shape, weight=weight)
     dtype = x._rl_dtype
     if eps is None:
         eps = 2.0**-52 if dtype._compute.to_real() is dtypes.float64 else 2.0**-23
@@ -324,7 +279,7 @@ def run_group_norm(
     x: Tensor, groups: int, weight: Any, bias: Any, eps: float, mask: Tensor | None = None
 ) -> Any:
     """The output, the mean and the inverse deviation."""
-    _check_channels("group_norm", x)
+    check_channels("group_norm", x)
     if groups <= 0:
         raise RuntimeError(f"Expected num groups to be greater than 0, got {groups}")
     if x._rl_shape[1] % groups:
@@ -350,6 +305,11 @@ def group_norm(x: Tensor, groups: int, weight: Any, bias: Any, eps: float, cudnn
 
 
 def _as_sizes(x: Tensor, samples: int, channels: int, positions: int) -> Tensor:
+    if min(samples, channels, positions) < 0:
+        raise RuntimeError(
+            f"native_group_norm: N, C and HxW cannot be negative, but got {samples}, {channels} "
+            f"and {positions}"
+        )
     fits = x.shape[:2] == (samples, channels) and math.prod(x.shape[2:]) == positions
     return x if fits else x.reshape(samples, channels, positions)
 

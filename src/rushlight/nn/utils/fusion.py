@@ -49,7 +49,7 @@ def fuse_conv_bn_weights(
     bn_w: Tensor | None, bn_b: Tensor | None, transpose: bool = False,
 ) -> tuple[Parameter, Parameter]:  # fmt: skip
     """The weight and bias of one convolution that does the work of both layers."""
-    # A transposed convolution's weight has the outputs of just one group along its second dimension.
+    # The second dimension of a transposed convolution's weight has the outputs of one group.
     groups = max(bn_rm.numel() // max(conv_w.shape[1], 1), 1) if transpose else 1
     return _fold(conv_w, conv_b, bn_rm, bn_rv, bn_eps, bn_w, bn_b, int(transpose), groups)
 
@@ -83,12 +83,12 @@ def _copy_with(layer: M, parameters: tuple[Parameter, Parameter]) -> M:
 
 def fuse_conv_bn_eval(conv: M, bn: Module, transpose: bool = False) -> M:
     """A copy of `conv` that gives `bn(conv(x))`. Both must be in evaluation mode."""
-    operands = *_operands(conv, bn), transpose
+    operands: Any = *_operands(conv, bn), transpose
     return _copy_with(conv, fuse_conv_bn_weights(*operands))
 
 
 def fuse_linear_bn_eval(linear: M, bn: Module) -> M:
-    """A copy of `linear` that gives `bn(linear(x))` for 2-D `x`. Both must be in evaluation mode."""
+    """A copy of `linear` that gives `bn(linear(x))` for 2-D `x`, in evaluation mode."""
     operands = _operands(linear, bn)
     if bn.running_mean.numel() not in (linear.out_features, 1):
         raise AssertionError(

@@ -1,4 +1,4 @@
-"""Spectral normalization by a hook. `parametrizations.spectral_norm` is the form that needs none."""
+"""Spectral normalization by a hook. `parametrizations.spectral_norm` needs none."""
 
 from __future__ import annotations
 
