@@ -49,7 +49,8 @@ class EventList(list[FunctionEvent]):
         width = max([4, *(len(event.key) for event in rows)])
         lines = [f"{'Name':{width}}  {'Self CPU us':>12}  {'CPU total us':>12}  {'# of Calls':>10}"]
         lines += [
-            f"{e.key:{width}}  {e.self_cpu_time_total:12.1f}  {e.cpu_time_total:12.1f}  {e.count:10}"
+            f"{e.key:{width}}  {e.self_cpu_time_total:12.1f}  {e.cpu_time_total:12.1f}  "
+            f"{e.count:10}"
             for e in (rows if row_limit < 0 else rows[:row_limit])
         ]
         return "\n".join(lines)

@@ -50,6 +50,7 @@ FAST = {
     "bools": ("add", lambda: [[t > 2 for t in make()], [t > 3 for t in make(seed=1)]]),
     "bfloat16": ("exp", lambda: [make(torch.bfloat16)]),
     "complex": ("mul", lambda: [make(torch.complex64), make(torch.complex64, seed=1)]),
+    "complex division": ("div", lambda: [[t + 2j for t in make()], [1j * t + 2 for t in make()]]),
     "permuted": ("add", lambda: [permuted(make(shapes=CUBES)), permuted(make(shapes=CUBES))]),
     "odd unit strides": (
         "add",

@@ -20,13 +20,11 @@ class device:
     index: int | None
 
     def __init__(self, type: str | int | device, index: int | None = None) -> None:
-        if isinstance(type, device):
-            type = str(type)
-        elif isinstance(type, int):
-            type, index = "cuda", type
-        elif not isinstance(type, str):
+        if isinstance(type, int):
+            type = f"cuda:{type}"
+        if not isinstance(type, str | device):
             raise TypeError(f"device() takes a string, an index or a device, not {type!r}")
-        kind, colon, number = type.partition(":")
+        kind, colon, number = str(type).partition(":")
         if kind not in _KNOWN.split():
             raise RuntimeError(
                 f"Expected one of {_KNOWN.replace(' ', ', ')} device type at start of "
@@ -75,7 +73,8 @@ def resolve(wanted: str | int | device | None) -> device:
     if kind == "meta":
         return META
     raise RuntimeError(
-        f"rushlight has no {kind.upper()} support: tensors live on 'cpu' or 'meta', not '{wanted}'. "
+        f"rushlight has no {kind.upper()} support: tensors live on 'cpu' or 'meta', not "
+        f"'{wanted}'. "
         "Choose the device with `'cuda' if torch.cuda.is_available() else 'cpu'`."
     )
 

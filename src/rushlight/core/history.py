@@ -131,7 +131,8 @@ class OpNode(Node):
             return rule(*pick((grad, grads, [edge is not None for edge in edges], None, *saved)))
         conjugate = grad is not None and grad._rl_dtype.is_complex and derivative.holomorphic
         values = (grad.conj() if conjugate else grad, grads, None, None) + saved  # type: ignore[union-attr]  # noqa: RUF005
-        results, calls, position = [], plan.calls, 0
+        results: Grads = []
+        calls, position = plan.calls, 0
         for edge in edges:  # zip would cost as much as the rest of this loop
             if edge is None:
                 results.append(None)

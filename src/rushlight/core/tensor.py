@@ -256,13 +256,16 @@ def check_in_storage(name: str, spec: Spec, storage: UntypedStorage) -> None:
         )
     if strides is not None and any(stride < 0 for stride in strides):
         raise RuntimeError(
-            f"{name}: Negative strides are not supported at the moment, got strides: {list(strides)}"
+            f"{name}: Negative strides are not supported at the moment, got strides: "
+            f"{list(strides)}"
         )
     if spec.offset < 0:
         raise RuntimeError(f"{name}: Tensor: invalid storage offset {spec.offset}")
     if (needed := spec.bytes_needed()) > storage._nbytes:
         raise RuntimeError(
-            f"{name}: setStorage: sizes {list(shape)}, strides {list(spec.stride())}, storage offset "
-            f"{spec.offset}, and itemsize {spec.dtype.itemsize} requiring a storage size of {needed} "
+            f"{name}: setStorage: sizes {list(shape)}, strides {list(spec.stride())}, storage "
+            "offset "
+            f"{spec.offset}, and itemsize {spec.dtype.itemsize} requiring a storage size of "
+            f"{needed} "
             f"are out of bounds for storage of size {storage._nbytes}"
         )

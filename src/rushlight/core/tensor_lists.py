@@ -111,7 +111,7 @@ def _alike(a: ArrayHeader, a_itemsize: Value, b: ArrayHeader, b_itemsize: Value)
 def survey_lists(
     known: List, lists: List, wanted: Array, table: Array, keep: List, report: Array
 ) -> None:
-    """Fill the table. wanted[j] is list j's dtype object, its item size, and flags that it needs."""
+    """Fill the table. wanted[j] is list j's dtype object, item size and required flags."""
     arrays, count = _Arrays(known), table.shape[1] - 1
     tasks = Variable(0)
     for i in loop(count):
@@ -196,7 +196,7 @@ def _natives() -> tuple[Any, ...]:
 
 
 def scalars_into(out: np.ndarray, tensors: list[Any], increment: int = 0) -> bool:
-    """Read plain 0-dim float tensors into a float64 vector, after incrementing them, if they are."""
+    """Increment plain 0-dim float tensors and read them. False if any is something else."""
     return bool(_natives()[2](_KNOWN, tensors, out, increment) == len(out))
 
 

@@ -42,6 +42,8 @@ def _arithmetic(
     floats: str | None, signed: str, unsigned: str = "", swap: bool = False
 ) -> Callable[[Value, Operand], Value]:
     def method(self: Value, other: Operand) -> Value:
+        if not isinstance(other, Value | int | float):
+            return NotImplemented
         a, b = unify(other, self) if swap else unify(self, other)
         kind = a.type.kind
         opcode = floats if kind == "f" else signed if kind == "i" else unsigned or signed

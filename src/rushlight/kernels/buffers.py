@@ -78,8 +78,8 @@ class _Pool:
 
 pool = _Pool()
 
-# Smaller buffers and NumPy's temporaries come from malloc. glibc gives freed memory straight back to
-# the system, to be faulted in again, until it has seen a block this large come and go.
+# Smaller buffers and NumPy's temporaries come from malloc. glibc gives freed memory straight back
+# to the system, to be faulted in again, until it has seen a block this large come and go.
 np.empty(4 << 20, np.uint8)
 
 

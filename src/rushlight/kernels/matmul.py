@@ -115,7 +115,7 @@ def multiply_tiles(arrays: List) -> None:
         for top in loop(0, a.columns, _DEPTH):
             depth = maths.minimum(a.columns - top, _DEPTH)
             _pack(b, n, top, left, depth, panel, wide)
-            starts = [c._replace(mask=c.mask & ((top > 0) | has_bias)) for c in strip]
+            starts = [c.only_if((top > 0) | has_bias) for c in strip]
             for row in loop(first, stop, _ROWS):
                 # Past the last row, a tile repeats it.
                 rows = [maths.minimum(row + r, stop - 1) for r in range(_ROWS)]

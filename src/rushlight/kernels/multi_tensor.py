@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..jit import maths
+from ..jit.complex_values import PARTS, ComplexPointer
 from ..jit.language import (
     ELEMENTS,
     Array,
@@ -110,8 +111,10 @@ def multi_tensor_apply_kernel(
 ) -> None:
     """Apply a formula to every element. With a seed, bfloat16 results round stochastically."""
     for _, position, start, stop in _pieces(table, work):
-        rows = [
-            Pointer(table[ADDRESSES + j, position], ELEMENTS[name])
+        rows: list[Any] = [
+            ComplexPointer(table[ADDRESSES + j, position], PARTS[name])
+            if name in PARTS
+            else Pointer(table[ADDRESSES + j, position], ELEMENTS[name])
             for j, name in enumerate(recipe.dtypes)
         ]
         scalars: dict[Any, Any] = {("all", k): number for k, number in enumerate(numbers)}
@@ -137,11 +140,12 @@ def multi_tensor_apply_kernel(
                 rows[j][i] = result
             if i.mask is None:
                 for row in rows:
-                    row.prefetch(i.start + _AHEAD // row.element.size)
+                    if isinstance(row, Pointer):
+                        row.prefetch(i.start + _AHEAD // row.element.size)
 
 
 #: For each reduction: what it takes of an element, how it combines those, and its identity.
-_REDUCTIONS: dict[str, tuple[Callable[[Any], Any], Callable[[Any, Any], Any], float]] = {
+_REDUCTIONS: dict[str, tuple[Any, Any, float]] = {
     "sum of magnitudes": (abs, Value.__add__, 0),
     "sum of squares": (lambda x: x * x, Value.__add__, 0),
     "largest magnitude": (abs, maths.maximum, 0),

@@ -141,7 +141,7 @@ def _prepare(formula: Formula, signature: tuple[Any, ...]) -> tuple[Callable[...
 def run_compiled(
     formula: Formula, out: np.ndarray, operands: Sequence[Any], dtypes: Sequence[np.dtype]
 ) -> bool:
-    """Run the compiled form, unless a dtype has none. Each operand is read as its `dtypes` entry."""
+    """Run the compiled form, unless a dtype has none. Operands are read as `dtypes` says."""
     arrays, numbers = [out], []
     signature: list[Any] = [(out.dtype, out.dtype, out.shape, out.strides)]
     for operand, dtype in zip(operands, dtypes):
@@ -166,7 +166,7 @@ def run_compiled(
 def prepare_alike(
     formula: Formula, dtype: np.dtype, size: int, arrays: int, numbers: int
 ) -> tuple[Callable[..., Any], np.ndarray]:
-    """For contiguous arrays of one size and dtype, then floats: call `native(arrays, geometry, ...)`."""
+    """The kernel and geometry for contiguous arrays of one size and dtype, and then floats."""
     layout = dtype, dtype, (size,), (dtype.itemsize,)
     return _prepare(formula, (layout,) * (arrays + 1) + ((dtype, float),) * numbers)
 

@@ -165,7 +165,8 @@ def _(x: Tensor, source: Tensor, _: bool) -> Spec:
     _check_has_data(source, x.device)
     if (shape := geometry.broadcast(x._rl_shape, source._rl_shape)) != x._rl_shape:
         raise RuntimeError(
-            f"copy_: output with shape {list(x.shape)} doesn't match the broadcast shape {list(shape)}"
+            f"copy_: output with shape {list(x.shape)} doesn't match the broadcast shape "
+            f"{list(shape)}"
         )
     spec = spec_like(x)
     spec.device = x.device
@@ -230,7 +231,8 @@ def fill_(input: Tensor, value: Any) -> Tensor:
         return _fill_(input, number(value))
     if value.ndim:
         raise RuntimeError(
-            f"fill_ only supports 0-dimension value tensor but got tensor with {value.ndim} dimensions."
+            f"fill_ only supports 0-dimension value tensor but got tensor with {value.ndim} "
+            "dimensions."
         )
     if value._rl_counter is input._rl_counter:
         value = value.clone()  # it may be one of the elements

@@ -254,7 +254,8 @@ def _(start: Any, end: Any, step: Any, dtype: Any, layout: Any, device: Any, pin
         raise RuntimeError(f"arange: unsupported range: {start} -> {end}")
     if (end < start) if step > 0 else (end > start):
         raise RuntimeError(
-            f"arange: upper bound and lower bound inconsistent with step sign: {start}, {end}, {step}"
+            f"arange: upper bound and lower bound inconsistent with step sign: {start}, {end}, "
+            f"{step}"
         )
     count = (
         math.ceil((end - start) / step) if natural.is_floating_point else -((start - end) // step)

@@ -61,7 +61,8 @@ def _(results: Any, x: Any, labels: Any, reduction: int, ignore_index: int) -> N
     stray = class_losses(x, labels, ignore_index, int(reduction == MEAN), *results)
     if stray >= 0:
         raise IndexError(
-            f"cross_entropy: Target {labels[stray]} is out of bounds. There are {x.shape[1]} classes."
+            f"cross_entropy: Target {labels[stray]} is out of bounds. There are {x.shape[1]} "
+            "classes."
         )
 
 

@@ -16,7 +16,7 @@ from ..core.execute import check_writable, common_device
 from ..core.history import record
 from ..core.op import Op
 from ..core.state import local
-from ..core.tensor import Spec, Tensor, allocate, spec_like, without_data
+from ..core.tensor import Spec, Tensor, allocate, without_data
 from ..core.tensor_lists import Survey
 from ..core.tracking import Write, check_write
 from ..kernels import casts
@@ -54,14 +54,16 @@ def apply_each(
     operands: Sequence[Any],
     in_place: bool,
     own_dtypes: Sequence[int] = (),
+    arithmetic: bool = True,
 ) -> Any:
     """The results, or None if they overwrite the first list.
 
     An operand is a list of tensors, a tuple of numbers, or one thing for all positions. The lists
-    at `own_dtypes` need not share the dtype of the rest. Without a `formula` there is no fast path.
+    at `own_dtypes` need not share the dtype of the rest. Without a `formula` there is no fast path,
+    and complex lists have one only if it is plain `arithmetic`.
     """
     count = _check_lengths(operands)
-    fast = formula and _Launch.plan(choose, formula, operands, in_place, own_dtypes)
+    fast = formula and _Launch.plan(choose, formula, operands, in_place, own_dtypes, arithmetic)
     if fast:
         return fast.overwrite() if in_place else fast.produce()
     calls = [
@@ -82,7 +84,7 @@ def apply_each(
 def _extremes(numbers: tuple[Any, ...]) -> list[Any]:
     """Those of a list of real numbers that an op could refuse, or promote for."""
     kinds = set(map(type, numbers))
-    alike = [numbers] if len(kinds) == 1 else [[n for n in numbers if type(n) is k] for k in kinds]
+    alike: Any = [numbers] if len(kinds) == 1 else [[n for n in numbers if type(n) is k] for k in kinds]
     return [extreme(group) for group in alike for extreme in (min, max)]
 
 
@@ -104,11 +106,12 @@ class _Launch:
         operands: Sequence[Any],
         in_place: bool,
         own_dtypes: Sequence[int],
+        arithmetic: bool,
     ) -> _Launch | None:
         shared = [
             each for n, each in enumerate(operands) if type(each) is list and n not in own_dtypes
         ]
-        dtype = kernel_dtype(shared[0][0]) if shared else None
+        dtype = kernel_dtype(shared[0][0], arithmetic) if shared else None
         if dtype is None:
             return None
         self = cls(choose(_at(operands, 0)), formula, operands, dtype)
@@ -118,7 +121,10 @@ class _Launch:
             for n, each in enumerate(operands)
             if type(each) is list
         )
-        if not all(casts.compiled(t._numpy) for t in self.types) or not self._keeps_dtype():
+        if (
+            not all(t is dtype or casts.compiled(t._numpy) for t in self.types)
+            or not self._keeps_dtype()
+        ):
             return None
         self.survey = Survey(self.lists, self.types, (0,) if in_place else ())
         if self.survey.skipped:
@@ -157,10 +163,10 @@ class _Launch:
 
     def _tracked(self) -> bool:
         wanted = self.survey.requires_grad or any(t._rl_requires_grad for t in self.single)
-        return wanted and local.state.grad_enabled
+        return bool(wanted) and local.state.grad_enabled
 
     def _run(self, survey: Survey) -> None:
-        kind = float if self.dtype.is_floating_point else int
+        kind = float if self.dtype._differentiable else int
         roles: list[tuple[str, Any]] = []
         rows: list[Any] = []
         numbers: list[Any] = []
@@ -184,8 +190,14 @@ class _Launch:
     def _calls(self) -> list[Sequence[Any]]:
         return [self.op.bind(*_at(self.operands, n)) for n in range(len(self.leader))]
 
+    def _strides(self, position: int) -> Any:
+        return self.op.meta_rule(*self.op.bind(*_at(self.operands, position))).strides
+
     def produce(self) -> list[Tensor]:
-        results = [allocate(spec_like(t)) for t in self.leader]
+        results = [
+            allocate(Spec(t._rl_shape, self.dtype, t._rl_strides and self._strides(n)))
+            for n, t in enumerate(self.leader)
+        ]
         self._run(Survey([*self.lists, results], (*self.types, self.dtype), (len(self.lists),)))
         if self._tracked():
             for args, out in zip(self._calls(), results):

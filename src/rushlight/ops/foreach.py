@@ -17,7 +17,8 @@ from .family import FAMILIES, Family, choose_overload, pointwise
 from .namespace import function
 
 _UNARY = (
-    "abs acos asin atan ceil cos cosh erf erfc exp expm1 floor frac lgamma log log10 log1p log2 neg "
+    "abs acos asin atan ceil cos cosh erf erfc exp expm1 floor frac lgamma log log10 log1p "
+    "log2 neg "
     "reciprocal round rsqrt sigmoid sign sin sinh sqrt tan tanh trunc"
 )
 _SCALAR, _SCALARS, _LIST = "Scalar scalar", "Scalar[] scalars", "Tensor[] other"
@@ -47,6 +48,7 @@ _OVERLOADS: dict[str, dict[str, str]] = {
     "addcmul": _TERNARY,
     "addcdiv": _TERNARY,
 }
+_ARITHMETIC = ("add", "sub", "mul", "div", "neg", "reciprocal", "addcmul", "addcdiv")
 _FAMILY_NAMES = {"maximum": "clamp_min", "minimum": "clamp_max"}
 
 
@@ -60,6 +62,7 @@ def _apply_family(family: Family, operands: Sequence[Any], in_place: bool) -> An
         [*operands, *defaults],
         in_place,
         [n for n, is_mask in enumerate(family.masks) if is_mask],
+        family.name in _ARITHMETIC,
     )
 
 
@@ -116,7 +119,11 @@ def _choose(ops: dict[str, Op], args: Sequence[Any], kwargs: dict[str, Any]) -> 
     named = {key: op for key, op in ops.items() if op._schema.names[place] in kwargs}
     if len(args) <= place and len(named) <= 1:
         return next(iter(named.values()), ops["Scalar"])
-    value = args[place] if len(args) > place else kwargs[[*named.values()][0]._schema.names[place]]
+    value = (
+        args[place]
+        if len(args) > place
+        else kwargs[next(iter(named.values()))._schema.names[place]]
+    )
     if isinstance(value, list | tuple):
         tensors = bool(value) and isinstance(value[0], Tensor) and "List" in ops
         return ops["List" if tensors else "ScalarList"]

@@ -31,7 +31,8 @@ def _set_requires_grad(input: Tensor, value: bool) -> None:
         )
     if value and not input._rl_dtype._differentiable:
         raise RuntimeError(
-            f"only Tensors of floating point and complex dtype can require gradients, not {input.dtype}"
+            "only Tensors of floating point and complex dtype can require gradients, not "
+            f"{input.dtype}"
         )
     view = input._rl_view
     if view is None:
@@ -76,7 +77,8 @@ def _set_grad(input: Tensor, grad: Tensor | None = None) -> None:
         for what in ("dtype", "device", "shape"):
             if getattr(grad, what) != getattr(input, what):
                 raise RuntimeError(
-                    f"attempting to assign a gradient of {what} '{getattr(grad, what)}' to a tensor "
+                    f"attempting to assign a gradient of {what} '{getattr(grad, what)}' to a "
+                    "tensor "
                     f"of {what} '{getattr(input, what)}'"
                 )
     input._rl_grad = grad

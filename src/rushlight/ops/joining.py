@@ -49,7 +49,8 @@ def _(tensors: list[Tensor], dim: int) -> Spec:
             continue
         if len(shape) != len(first):
             raise RuntimeError(
-                f"cat: Tensors must have same number of dimensions: got {len(first)} and {len(shape)}"
+                f"cat: Tensors must have same number of dimensions: got {len(first)} and "
+                f"{len(shape)}"
             )
         for axis, (expected, size) in enumerate(zip(first, shape)):
             if axis != dim and size != expected:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..core import dtypes
 from ..core.grad_mode import no_grad
 from ..core.tensor import Tensor
+from .foreach_reductions import largest_magnitudes
 from .namespace import FUNCTIONS, function
 
 _UNSCALE, _UPDATE = "_amp_foreach_non_finite_check_and_unscale_", "_amp_update_scale_"
@@ -26,8 +27,6 @@ def _check_number(op: str, name: str, given: object, dtype: dtypes.dtype = dtype
 @function(_UNSCALE)
 def unscale_gradients(self: Sequence[Tensor], found_inf: Tensor, inv_scale: Tensor) -> None:
     """Multiply each tensor by `inv_scale`, and set `found_inf` to 1 if any is not then finite."""
-    from .foreach_reductions import largest_magnitudes
-
     _check_number(_UNSCALE, "found_inf", found_inf)
     _check_number(_UNSCALE, "inv_scale", inv_scale)
     if not isinstance(self, list | tuple) or not all(isinstance(grad, Tensor) for grad in self):

@@ -11,6 +11,7 @@ from ..core import dtypes, events
 from ..core.state import local
 from ..core.tensor import Tensor
 from ..core.tensor_lists import Survey
+from ..jit.complex_values import PARTS
 from ..kernels import casts
 from ..kernels.multi_tensor import Recipe, multi_tensor_apply_kernel
 
@@ -18,14 +19,15 @@ from ..kernels.multi_tensor import Recipe, multi_tensor_apply_kernel
 EVENT = "multi_tensor_apply_kernel"
 
 
-def kernel_dtype(first: Any) -> dtypes.dtype | None:
-    """The dtype of a list's first tensor, if a kernel could serve it and nothing needs to see ops."""
+def kernel_dtype(first: Any, allow_complex: bool = False) -> dtypes.dtype | None:
+    """The dtype of a list's first tensor, if a kernel takes it and nothing needs to see each op."""
     state = local.state
-    if not isinstance(first, Tensor) or not (
-        state.plain or (state.tracking and not state.intercepted)
-    ):
+    unobserved = state.plain or (state.tracking and not state.intercepted)
+    if not (unobserved and isinstance(first, Tensor)):
         return None
-    return first._rl_dtype if casts.compiled(first._rl_dtype._numpy) else None
+    dtype = first._rl_dtype
+    stored = dtype.to_real() if allow_complex and dtype._name in PARTS else dtype
+    return dtype if casts.compiled(stored._numpy) else None
 
 
 @lru_cache(maxsize=1024)

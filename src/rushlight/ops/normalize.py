@@ -40,7 +40,7 @@ def _describe(x: Tensor, kind: str, groups: int) -> tuple[Problem, Shape | None,
         )
     strides = geometry.format_strides(shape, geometry.suggest_format(shape, x._rl_strides))
     positions, groups = math.prod(shape[2:]), groups if kind == "group" else shape[1]
-    problem = Problem(kind, *shape[:2], positions, groups, strides is not None or positions == 1)
+    problem = Problem(kind, shape[0], shape[1], positions, groups, strides is not None or positions == 1)
     return problem, strides, shape[1:2], (shape[0], groups) if kind == "group" else shape[1:2]
 
 
@@ -146,7 +146,8 @@ def _forward_on_ops(
 
 #: Returns the output, and each unit's mean, inverse deviation and unbiased variance.
 normalize = Fused(
-    "normalize(Tensor input, Tensor? weight, Tensor? bias, Tensor? mask, Tensor? mean, Tensor? var, "
+    "normalize(Tensor input, Tensor? weight, Tensor? bias, Tensor? mask, Tensor? mean, Tensor? "
+    "var, "
     "str kind, SymInt groups, float eps) -> (Tensor, Tensor, Tensor, Tensor)",
     _forward_on_ops,
     namespace="rushlight",
@@ -244,7 +245,8 @@ def _(
     check_mask(x, mask, kind)
     if (grad._rl_shape, grad._rl_dtype, len(needs)) != (x._rl_shape, x._rl_dtype, 3):
         raise RuntimeError(
-            f"a norm's backward takes three flags and a gradient like its input, {x.dtype} of shape "
+            f"a norm's backward takes three flags and a gradient like its input, {x.dtype} of "
+            "shape "
             f"{list(x.shape)}, but got {len(needs)} and {grad.dtype} of shape {list(grad.shape)}"
         )
     parameter = Spec(parameter_shape, x._rl_dtype._compute, extra=(problem,))

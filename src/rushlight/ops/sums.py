@@ -39,7 +39,7 @@ def restore_dims(result: Tensor, shape: Shape, dims: Shape) -> Tensor:
 
 
 def reduction(schema: str) -> Op:
-    """An op whose arguments begin with a tensor and its dims, with their normalising and batching."""
+    """An op on a tensor and some of its dims, with the rules to normalise and batch those."""
     op = Op(schema)
     op.normalize(lambda x, dims, *rest: (x, reduced_dims(x, dims), *rest))
 
@@ -57,7 +57,8 @@ def sum_dtype(x: Tensor, dtype: dtypes.dtype | None) -> dtypes.dtype:
 
 
 _sum = reduction(
-    "sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor"
+    "sum.dim_IntList(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) "
+    "-> Tensor"
 )
 _sum.linear()
 _sum.vjp(

@@ -15,7 +15,7 @@ from .namespace import attribute, method, public, sizes
 
 
 def view_op(signature: str) -> Op:
-    """A linear view op, from its name and its arguments after the first: `"select.int(int dim)"`."""
+    """A linear view op, from its name and its other arguments: `"select.int(int dim)"`."""
     name, _, rest = signature.partition("(")
     op = Op(f"{name}(Tensor(a) self{'' if rest == ')' else ', '}{rest} -> Tensor(a)")
     op.linear()

@@ -118,7 +118,8 @@ class _Writer:
         if isinstance(value, Op):
             packet = self.attribute(f"torch.ops.{value.namespace}", value._opname)
             return self.attribute(packet, value._overloadname)
-        if getattr(operator, getattr(value, "__name__", ""), None) is value:
-            return f"operator.{value.__name__}"
+        name = getattr(value, "__name__", None)
+        if _is_name(name) and getattr(operator, str(name), None) is value:
+            return f"operator.{name}"
         self.constants.append(value)
         return f"constants[{len(self.constants) - 1}]"

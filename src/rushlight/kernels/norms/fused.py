@@ -219,8 +219,8 @@ def positional_gradients(
 ) -> None:
     """The backward of layer and RMS norm.
 
-    Task t adds its rows' share of the weight's and the bias's gradient to sums[0][t] and sums[1][t],
-    by way of `runs`, which have the same shape in the element type. All start at zero.
+    Task t adds its rows' share of the weight's and the bias's gradient to row t of `sums`, by
+    way of `runs`, which have the same shape in the element type. All start at zero.
     """
     rows, _, width = x.shape
     for task in parallel(tasks, rows * width):

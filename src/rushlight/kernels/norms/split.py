@@ -35,7 +35,7 @@ _MOST_SLABS = 64
 _FAR = 1e4
 
 
-def _terms(x: Value, grad: Value | None, pivot: Value, keep: Value | None) -> list[Value]:
+def _terms(x: Value, grad: Any, pivot: Value, keep: Any) -> list[Value]:
     """d and d * d, or else d, g * d and g, for the deviation d from the pivot."""
     d = x.to(float64) - pivot
     terms = [d, d * d] if grad is None else [d, grad.to(float64) * d, grad.to(float64)]
