@@ -59,6 +59,11 @@ def test_zero_grad_drops_or_zeroes_and_detaches():
     assert param.grad is None
 
 
+def test_subclasses_can_group_tensors_by_dtype():
+    groups = Optimizer._group_tensors_by_device_and_dtype([[weight(), weight(dtype=torch.half)]])
+    assert {dtype for _, dtype in groups} == {torch.float32, torch.half}
+
+
 def test_a_closure_runs_with_gradients_enabled():
     param = weight()
     with torch.no_grad():

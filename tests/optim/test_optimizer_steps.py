@@ -212,6 +212,38 @@ def test_a_step_runs_on_fake_tensors_and_under_vmap(row):
     np.testing.assert_allclose(batched.numpy(), one_by_one.numpy(), rtol=1e-6)
 
 
+class Watched(torch.Tensor):
+    """Holds a tensor, and counts the writes to it."""
+
+    def __new__(cls, inner):
+        self = torch.Tensor._make_wrapper_subclass(cls, inner.shape, dtype=inner.dtype)
+        self.inner, self.writes = inner, 0
+        return self
+
+    def __init__(self, inner):
+        pass
+
+    @classmethod
+    def __torch_dispatch__(cls, func, types, args=(), kwargs=None):
+        result = func(*[getattr(arg, "inner", arg) for arg in args], **(kwargs or {}))
+        if func is torch.ops.aten.copy_.default:
+            args[0].writes += 1
+            return args[0]
+        return cls(result)
+
+
+@each_rule
+def test_a_subclass_sees_its_update_beside_plain_parameters(row):
+    plain, inner = torch.ones(5), torch.ones(5)
+    watched = Watched(inner)
+    optimizer = build(row, [plain, watched])
+    for _ in range(2):
+        plain.grad, watched.grad = torch.arange(5.0), Watched(torch.arange(5.0))
+        optimizer.step()
+    assert watched.writes == 2
+    np.testing.assert_allclose(inner.numpy(), plain.numpy(), rtol=1e-6)
+
+
 def test_a_fused_step_invalidates_saved_parameters():
     param = torch.ones(4, requires_grad=True)
     loss = (param * param).sum()

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, TypeAlias
 
 from ..core.graph import RemovableHandle
 from ..core.tensor import Tensor
+from ..utils._foreach_utils import _group_tensors_by_device_and_dtype
 from . import _checkpoints, _hooks
 from ._hooks import Hook
 
@@ -96,6 +97,7 @@ class Optimizer:
         return text + ")"
 
     profile_hook_step = staticmethod(_hooks.with_hooks)
+    _group_tensors_by_device_and_dtype = staticmethod(_group_tensors_by_device_and_dtype)
 
     def _patch_step_function(self) -> None:
         """Make `step` run hooks. Optimizers that wrap another call this in place of `__init__`."""
