@@ -33,7 +33,8 @@ def channels_last(m, x, w, b):
 
 
 def with_statistics(m, x, w, b):
-    return m.native_group_norm(x.contiguous(), w, b, len(x), 4, x.shape[2:].numel(), 2, 1e-5)
+    x, w, b = (t.contiguous() for t in (x, w, b))  # PyTorch's op ignores the vectors' strides
+    return m.native_group_norm(x, w, b, len(x), 4, x.shape[2:].numel(), 2, 1e-5)
 
 
 def batch_reference(x, w, b):

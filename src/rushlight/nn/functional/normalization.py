@@ -137,6 +137,8 @@ def local_response_norm(
         )
     if size <= 0:
         raise RuntimeError(f"local_response_norm: size should be greater than zero, but got {size}")
+    if 0 in input.shape:
+        return input
     dtype, channels = FUNCTIONS["result_type"](input, 1.0), input.shape[1]
     x = input.to(dtype._compute)
     # Neighbours beyond the first and last channels are zeros, so a wider window adds nothing.
@@ -145,4 +147,6 @@ def local_response_norm(
     total = squares.narrow(1, 0, channels)
     for start in range(1, before + after + 1):
         total = total + squares.narrow(1, start, channels)
-    return (x / (total * (alpha / size) + k) ** beta).to(dtype)
+    # As in PyTorch, the mean of integers is an integer.
+    mean = total / size if dtype is input.dtype else total // size
+    return (x / (mean * alpha + k) ** beta).to(dtype)
