@@ -102,6 +102,9 @@ class Lanes(NamedTuple):
     width: int
     mask: Value | None = None
 
+    def shifted(self, distance: Operand) -> Lanes:
+        return Lanes(self.start + distance, self.width, self.mask)
+
     def only_if(self, condition: Value) -> Lanes:
         """These lanes, or none of them."""
         live = condition.spread(self.width)
