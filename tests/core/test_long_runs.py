@@ -13,7 +13,7 @@ from rushlight.kernels.buffers import pool
 
 def trainer():
     torch.manual_seed(0)
-    model = nn.Sequential(nn.Linear(64, 128), nn.BatchNorm1d(128), nn.Tanh(), nn.Linear(128, 10))
+    model = nn.Sequential(nn.Linear(64, 256), nn.BatchNorm1d(256), nn.Tanh(), nn.Linear(256, 10))
     optimizer = torch.optim.AdamW(model.parameters())
     x, labels = torch.randn(64, 64), torch.arange(64) % 10
 
@@ -35,7 +35,7 @@ def test_ten_thousand_steps_do_not_grow_memory_without_the_collector():
     gc.collect()
     gc.disable()
     try:
-        for _ in range(200):
+        for _ in range(2500):  # fills the interpreter's free lists
             step()
         blocks, buffers = held()
         for _ in range(10_000):

@@ -59,7 +59,7 @@ TRANSFORMS = {
 }
 
 
-@pytest.mark.parametrize("outer,inner", itertools.product(TRANSFORMS, repeat=2))
+@pytest.mark.parametrize("outer,inner", list(itertools.product(TRANSFORMS, repeat=2)))
 def test_transforms_nest_in_any_order_and_trace(outer, inner):
     nested, plain = (TRANSFORMS[outer][n](TRANSFORMS[inner][n](model)) for n in (0, 1))
     x = noise(3) / 2

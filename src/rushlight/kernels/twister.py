@@ -102,7 +102,7 @@ class Stream:
         self._started = True
         if first and settings.JIT:
             memory = (ctypes.c_uint32 * (WORDS + 1)).from_address(self._bits.ctypes.state_address)
-            view = np.frombuffer(memory, np.uint32)
+            view = np.ctypeslib.as_array(memory)
             # NumPy publishes the address but not the layout, so it is checked.
             self._state = view if view.tolist() == [*key, position] else None
 

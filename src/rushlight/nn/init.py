@@ -232,7 +232,8 @@ def _deprecated(current: Callable[..., Tensor]) -> Callable[..., Tensor]:
     return old
 
 
-uniform, normal, constant, eye = map(_deprecated, (uniform_, normal_, constant_, eye_))
+uniform, normal = _deprecated(uniform_), _deprecated(normal_)
+constant, eye = _deprecated(constant_), _deprecated(eye_)
 xavier_uniform, xavier_normal = map(_deprecated, (xavier_uniform_, xavier_normal_))
 kaiming_uniform, kaiming_normal = map(_deprecated, (kaiming_uniform_, kaiming_normal_))
-dirac, sparse = map(_deprecated, (dirac_, sparse_))
+dirac, sparse = _deprecated(dirac_), _deprecated(sparse_)

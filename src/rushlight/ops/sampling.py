@@ -35,12 +35,12 @@ from .in_place import in_place
 from .namespace import function, method, public, write_out
 from .random_factories import create, normal_of_size
 
-_, _uniform_ = refill("uniform", "float from=0., float to=1., ", UNIFORM)
-_, _normal_ = refill("normal_functional", "float mean=0., float std=1., ", NORMAL, "normal_")
-_, _exponential_ = refill("exponential", "float lambd=1., ", EXPONENTIAL)
-_, _random_ = refill("random", "", NATURAL)
-_, _random_to_ = refill("random.to", "int to, ", BELOW)
-_, _random_from_ = refill("random.from", "int from, int? to, ", RANGE)
+_uniform_ = refill("uniform", "float from=0., float to=1., ", UNIFORM)[1]
+_normal_ = refill("normal_functional", "float mean=0., float std=1., ", NORMAL, "normal_")[1]
+_exponential_ = refill("exponential", "float lambd=1., ", EXPONENTIAL)[1]
+_random_ = refill("random", "", NATURAL)[1]
+_random_to_ = refill("random.to", "int to, ", BELOW)[1]
+_random_from_ = refill("random.from", "int from, int? to, ", RANGE)[1]
 bernoulli_like, _bernoulli_ = refill("bernoulli.p", "float p, ", BERNOULLI, "bernoulli_.float")
 
 
@@ -202,7 +202,7 @@ def normal(
 ) -> Tensor:
     """Normal numbers, of the shape that `mean` and `std` broadcast to, or of the given `size`."""
     if size is not None:
-        overwrite = partial(normal_, mean=mean, std=std)  # type: ignore[arg-type]
+        overwrite = partial(normal_, mean=mean, std=std)
         return create([normal_of_size], (mean, std, size), overwrite, **options)
     op = _normal.get((isinstance(mean, Tensor), isinstance(std, Tensor)))
     if op is None:
