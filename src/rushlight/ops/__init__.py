@@ -6,6 +6,7 @@ from . import (  # noqa: F401 (each registers its ops)
     advanced_indexing,
     aliasing,
     arithmetic,
+    attention,
     comparison,
     complex_numbers,
     constants,

@@ -1,6 +1,7 @@
 """The functions that layers are made of. They hold no state."""
 
 from .activations import *  # noqa: F403
+from .attention import *  # noqa: F403
 from .linear_maps import *  # noqa: F403
 from .losses import *  # noqa: F403
 from .normalization import *  # noqa: F403

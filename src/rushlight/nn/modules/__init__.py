@@ -14,6 +14,7 @@ from .loss import *  # noqa: F403
 from .module import *  # noqa: F403
 from .normalization import *  # noqa: F403
 from .pooling import *  # noqa: F403
+from .rnn import *  # noqa: F403
 from .sparse import *  # noqa: F403
 
 if not TYPE_CHECKING:  # only the classes: the submodule `utils` would hide `nn.utils`
