@@ -1,7 +1,8 @@
 """Automatic differentiation."""
 
-from ..core.backward import backward, grad
+from ..core.backward import backward
 from . import forward_ad, function, grad_mode, graph
+from ._grad import grad
 from .function import Function
 from .grad_mode import enable_grad, inference_mode, no_grad, set_grad_enabled
 from .gradcheck import gradcheck, gradgradcheck

@@ -14,18 +14,18 @@ from .tensor import Tensor, wrap
 Tensors = Tensor | Sequence[Tensor]
 
 
-def _listed(name: str, tensors: Any) -> list[Tensor]:
+def listed(name: str, tensors: Any) -> list[Tensor]:
     if isinstance(tensors, dict):
         tensors = tensors.values()
-    listed = (
+    found = (
         list(tensors)
         if isinstance(tensors, Iterable) and not isinstance(tensors, Tensor)
         else [tensors]
     )
-    for t in listed:
+    for t in found:
         if not isinstance(t, Tensor):
             raise TypeError(f"all of `{name}` must be Tensors, but got {type(t).__name__}")
-    return listed
+    return found
 
 
 def _seed(position: int, output: Tensor, given: Any) -> Tensor:
@@ -62,7 +62,7 @@ def _seed(position: int, output: Tensor, given: Any) -> Tensor:
 
 
 def _starting_points(outputs: Any, gradients: Any) -> tuple[list[Edge | None], list[Tensor]]:
-    outputs = _listed("outputs", outputs)
+    outputs = listed("outputs", outputs)
     if gradients is None:
         gradients = [None] * len(outputs)
     gradients = list(gradients) if isinstance(gradients, list | tuple) else [gradients]
@@ -97,7 +97,7 @@ def backward(
     roots, seeds = _starting_points(tensors, grad_tensors)
     targets = None
     if inputs is not None:
-        inputs = _listed("inputs", inputs)
+        inputs = listed("inputs", inputs)
         targets = _targets("backward", inputs)
         for t in inputs:
             t.retain_grad()
@@ -113,20 +113,18 @@ def grad(
     create_graph: bool = False,
     only_inputs: bool = True,
     allow_unused: bool | None = None,
-    is_grads_batched: bool = False,
+    *,
     materialize_grads: bool = False,
 ) -> tuple[Any, ...]:
-    """The gradients of `outputs` with respect to `inputs`. No `grad` attribute changes."""
-    if is_grads_batched or not only_inputs:
-        raise NotImplementedError(
-            "grad: is_grads_batched=True and only_inputs=False are not supported"
-        )
+    """`autograd.grad` for one set of `grad_outputs`."""
+    if not only_inputs:
+        raise NotImplementedError("grad: only_inputs=False is not supported")
     if materialize_grads and allow_unused is False:
         raise ValueError(
             "Expected allow_unused to be True or not passed when materialize_grads=True"
         )
     roots, seeds = _starting_points(outputs, grad_outputs)
-    inputs = _listed("inputs", inputs)
+    inputs = listed("inputs", inputs)
     keep = create_graph if retain_graph is None else retain_graph
     grads = run_backward(
         roots, seeds, keep, create_graph, _targets("grad", inputs), accumulate=False

@@ -15,7 +15,7 @@ class State:
 
     __slots__ = (
         "devices", "dual", "fake_mode", "grad_enabled", "inference", "levels", "modes", "plain",
-        "profilers", "tracer", "tracking",
+        "profilers", "saved_hooks", "substitutions", "tracer", "tracking",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -29,6 +29,8 @@ class State:
         self.tracer: Any = None
         self.fake_mode: Any = None
         self.profilers = 0
+        self.saved_hooks: Any = None  # what packs the tensors that autograd saves
+        self.substitutions: tuple[Any, ...] = ()  # of `functional_call`, innermost last
         #: Nothing but autograd is on, so plain tensors may take short cuts.
         self.plain = _SHORTCUTS
 

@@ -18,6 +18,8 @@ from ..core.tensor import Tensor
 from ..core.tracking import track
 from .levels import Level, check_tensors
 
+Argnums = int | tuple[int, ...]
+
 
 class Differentiate(Level):
     """Passes ops on its wrappers through the same autograd layer as plain tensors."""
@@ -83,7 +85,7 @@ class Differentiate(Level):
         return result[0], (tree_map_only(Tensor, self.unwrap, result[1]),)
 
 
-def _check_like(name: str, role: str, tree: Any, structure: Any, models: Sequence[Tensor]) -> Any:
+def check_like(name: str, role: str, tree: Any, structure: Any, models: Sequence[Tensor]) -> Any:
     """The leaves of `tree`, if it matches the models in structure and shapes."""
     leaves, own = tree_flatten(tree)
     if own != structure:
@@ -96,7 +98,9 @@ def _check_like(name: str, role: str, tree: Any, structure: Any, models: Sequenc
     return leaves
 
 
-def _vjp(name: str, func: Callable[..., Any], primals: tuple[Any, ...], has_aux: bool) -> Any:
+def reverse_mode(
+    name: str, func: Callable[..., Any], primals: tuple[Any, ...], has_aux: bool
+) -> Any:
     level = Differentiate(name)
     inputs, input_structure = level.wrap_inputs(primals)
     targets = [edge_of(t.requires_grad_()) for t in inputs]
@@ -109,7 +113,7 @@ def _vjp(name: str, func: Callable[..., Any], primals: tuple[Any, ...], has_aux:
 
     def pull_back(cotangents: Any, retain_graph: bool = True, create_graph: Any = None) -> Any:
         # The level is over, so saved wrappers stand for the tensors of the levels outside it.
-        seeds = _check_like(name, "cotangents", cotangents, structure, outputs)
+        seeds = check_like(name, "cotangents", cotangents, structure, outputs)
         recording = local.state.grad_enabled if create_graph is None else create_graph
         grads = run_backward(roots, seeds, retain_graph, recording, targets, accumulate=False)
         return input_structure.unflatten(
@@ -122,28 +126,36 @@ def _vjp(name: str, func: Callable[..., Any], primals: tuple[Any, ...], has_aux:
 
 def vjp(func: Callable[..., Any], *primals: Any, has_aux: bool = False) -> Any:
     """`func(*primals)`, and a function from cotangents of that to a gradient for each primal."""
-    return _vjp("vjp", func, primals, has_aux)
+    return reverse_mode("vjp", func, primals, has_aux)
+
+
+def choose_arguments(
+    name: str, func: Callable[..., Any], argnums: Argnums, args: Sequence[Any], kwargs: Any
+) -> tuple[Callable[..., Any], tuple[Any, ...]]:
+    """`func` as a function of the arguments `argnums` alone, and those arguments."""
+    numbers = argnums if isinstance(argnums, tuple) else (argnums,)
+    if not numbers or not all(type(n) is int and -len(args) <= n < len(args) for n in numbers):
+        raise RuntimeError(f"{name}: argnums={argnums!r} for {len(args)} positional inputs")
+    positions = [n % len(args) for n in numbers]
+    if len(set(positions)) < len(positions):
+        raise RuntimeError(f"{name}: argnums elements must be unique, got {argnums}")
+
+    def of_chosen(*chosen: Any) -> Any:
+        replaced = dict(zip(positions, chosen))
+        return func(*(replaced.get(n, arg) for n, arg in enumerate(args)), **kwargs)
+
+    return of_chosen, tuple(args[n] for n in positions)
 
 
 def grad_and_value(
-    func: Callable[..., Any], argnums: int | tuple[int, ...] = 0, has_aux: bool = False
+    func: Callable[..., Any], argnums: Argnums = 0, has_aux: bool = False
 ) -> Callable[..., Any]:
     """Like `grad`, but the new function returns `(gradient, what func returned)`."""
-    numbers = argnums if isinstance(argnums, tuple) else (argnums,)
 
     @functools.wraps(func)
     def differentiated(*args: Any, **kwargs: Any) -> Any:
-        if not numbers or not all(type(n) is int and -len(args) <= n < len(args) for n in numbers):
-            raise RuntimeError(f"grad: argnums={argnums!r} for {len(args)} positional inputs")
-        positions = [n % len(args) for n in numbers]
-        if len(set(positions)) < len(positions):
-            raise RuntimeError(f"grad: argnums elements must be unique, got {argnums}")
-
-        def of_chosen(*chosen: Any) -> Any:
-            replaced = dict(zip(positions, chosen))
-            return func(*(replaced.get(n, arg) for n, arg in enumerate(args)), **kwargs)
-
-        value, pull_back, *aux = _vjp("grad", of_chosen, tuple(args[n] for n in positions), has_aux)
+        of_chosen, primals = choose_arguments("grad", func, argnums, args, kwargs)
+        value, pull_back, *aux = reverse_mode("grad", of_chosen, primals, has_aux)
         if not isinstance(value, Tensor) or value.ndim:
             got = f"shape {list(value.shape)}" if isinstance(value, Tensor) else type(value)
             raise RuntimeError(f"grad: Expected f(*args) to return a scalar Tensor, got {got}")
@@ -154,7 +166,7 @@ def grad_and_value(
 
 
 def grad(
-    func: Callable[..., Any], argnums: int | tuple[int, ...] = 0, has_aux: bool = False
+    func: Callable[..., Any], argnums: Argnums = 0, has_aux: bool = False
 ) -> Callable[..., Any]:
     """The function that gives the gradient of scalar `func` for the arguments `argnums`."""
     with_value = grad_and_value(func, argnums, has_aux)
@@ -178,17 +190,26 @@ def jvp(
     """`func(*primals)`, and its derivative in the direction of `tangents`."""
     if not isinstance(primals, tuple):
         raise RuntimeError(f"jvp: Expected primals to be a tuple, got {type(primals).__name__}")
+    return forward_mode("jvp", func, primals, tangents, has_aux, strict)
+
+
+def forward_mode(
+    name: str,
+    func: Callable[..., Any],
+    primals: tuple[Any, ...],
+    tangents: Any,
+    has_aux: bool,
+    strict: bool = False,
+) -> Any:
     dual = DualLevel()
-    level = Differentiate("jvp", dual)
+    level = Differentiate(name, dual)
     inputs, input_structure = level.wrap_inputs(primals)
-    for t, tangent in zip(
-        inputs, _check_like("jvp", "tangents", tangents, input_structure, inputs)
-    ):
+    for t, tangent in zip(inputs, check_like(name, "tangents", tangents, input_structure, inputs)):
         dual.attach(t, level.wrap(tangent.to(t.dtype)))
     with level.running():
         result, aux = level.split_aux(func(*input_structure.unflatten(inputs)), has_aux)
         leaves, structure = tree_flatten(result)
-        outputs = check_tensors("jvp", "outputs", leaves)
+        outputs = check_tensors(name, "outputs", leaves)
         found = [dual.tangent_of(t) if level.owns(t) else None for t in outputs]
     if strict and any(tangent is None for tangent in found):
         raise RuntimeError("jvp: an output is independent of the inputs, and strict=True")
