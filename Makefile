@@ -4,7 +4,7 @@ PYTHON ?= python3
 # A Python with PyTorch 2.13 (for `parity`, also rushlight and pytest). Yours is used as it is.
 REF = .venv-parity/bin/python
 # The workloads that `make bench` times.
-ONLY = adamw|norm/batch-train$$|eager/
+ONLY = foreach/|norm/|eager/|dims/
 
 PY := .venv/bin/python
 REF_READY := $(if $(filter file,$(origin REF)),.venv-parity/ready)
@@ -27,9 +27,11 @@ parity: $(REF_READY)
 # The pattern travels in the environment, where neither make nor the shell reads its `$` and `|`.
 bench: export BENCH_ONLY := $(if $(filter file,$(origin ONLY)),$(ONLY),$(value ONLY))
 bench: .venv/ready-test $(REF_READY)
+	$(PY) -m compileall -q src
 	status=0; \
 	$(PY) benchmarks/speed --reference "$(REF)" --only "$$BENCH_ONLY" || status=1; \
 	$(PY) benchmarks/footprint.py --reference "$(REF)" || status=1; \
+	$(PY) benchmarks/bandwidth.py || status=1; \
 	exit $$status
 
 lint: .venv/ready-lint
@@ -48,6 +50,7 @@ stubs: .venv/ready-test
 # One stamp for each extra in pyproject.toml.
 .venv/ready-%: pyproject.toml | .venv/bin/python
 	$(PY) -m pip install --quiet --editable ".[$*]"
+	$(PY) -m compileall -q src  # as pip does for other installs, even where Python may not
 	touch $@
 
 .venv-parity/ready: pyproject.toml | .venv-parity/bin/python

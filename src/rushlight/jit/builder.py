@@ -20,6 +20,7 @@ class Function:
     def __init__(self, header: str, parent: Function | None = None) -> None:
         self.header = header
         self.parent = parent
+        self.current = True  # False while a parallel loop inside it is being traced
         self.entry: list[str] = []  # stack slots and captures, which dominate everything
         self.body: list[str] = []
         # For the body of a parallel loop: each outer register it reads, with its type and copy.
@@ -58,8 +59,8 @@ class Builder:
 
     def let(self, instruction: str) -> str:
         """Emit an instruction and return the register that holds its result."""
-        register = self.name()
-        self.function.body.append(f"{register} = {instruction}")
+        register = f"%v{next(self._numbers)}"
+        self.scopes[-1].function.body.append(f"{register} = {instruction}")
         return register
 
     def label(self, name: str) -> None:
@@ -108,12 +109,17 @@ class Builder:
         """Open a scope: of the current function, or the outermost one of a new function."""
         if function:
             self.functions.append(function)
+        paused = function.parent if function else None
+        if paused:
+            paused.current = False
         scope = Scope(function or self.function)
         self.scopes.append(scope)
         try:
             yield
         finally:
             scope.open = False
+            if paused:
+                paused.current = True
             self.scopes.remove(scope)
 
     def text(self) -> str:

@@ -20,6 +20,7 @@ from .values import (
     emit,
     int32,
     int64,
+    intrinsic,
     lane_numbers,
     select,
 )
@@ -137,7 +138,8 @@ def lanes(start: Operand, stop: Operand | None = None, unroll: int = 1) -> Itera
     position, end = as_value(start, int64), as_value(stop, int64)
     for copies in (unroll, 1) if unroll > 1 else (1,):
         step = copies * width
-        finish = position + (end - position) // step * step
+        assert step & (step - 1) == 0, "unroll must be a power of two"
+        finish = position + (intrinsic("smax", end - position, 0) & -step)
         for index in loop(position, finish, step):
             for builder.copy in range(copies):
                 yield Lanes(index + builder.copy * width, width)
@@ -159,8 +161,12 @@ class Reduction:
     def __init__(
         self, type: Type, combine: Callable[[Value, Value], Value], identity: float, copies: int = 1
     ) -> None:
-        self._combine = combine
+        self._combine, self._identity = combine, identity
         self._parts = [Variable(identity, type, vector_width()) for _ in range(copies)]
+
+    def reset(self) -> None:
+        for part in self._parts:
+            part.set(self._identity)
 
     def update(self, step: Callable[[Value], Value]) -> None:
         """Replace the partial result with `step` of it, in the live lanes."""

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import struct
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from .builder import KernelError, active
@@ -20,6 +21,7 @@ class Type(NamedTuple):
     kind: str
     bits: int
 
+    @cache  # noqa: B019 (there are few types, and they live for ever)
     def llvm(self, lanes: int = 1) -> str:
         scalar = {32: "float", 64: "double"}[self.bits] if self.kind == "f" else f"i{self.bits}"
         return scalar if lanes == 1 else f"<{lanes} x {scalar}>"
@@ -59,22 +61,20 @@ def _arithmetic(
 class Value:
     """A scalar, or a vector of `lanes` elements, in a register."""
 
-    __slots__ = ("_register", "_scope", "lanes", "type", "weak")
+    __slots__ = ("_register", "_scope", "lanes", "llvm", "type", "weak")
     __array_ufunc__ = None  # so that NumPy scalars defer to our reflected operators
 
     def __init__(self, register: str, type: Type, lanes: int = 1, weak: bool = False) -> None:
         self._register, self.type, self.lanes, self.weak = register, type, lanes, weak
-        self._scope = active().scopes[-1] if register.startswith("%") else None
-
-    @property
-    def llvm(self) -> str:
-        return self.type.llvm(self.lanes)
+        self._scope = active().scopes[-1] if register[0] == "%" else None
+        self.llvm = type.llvm(lanes)
 
     @property
     def ref(self) -> str:
-        if self._scope is None:
+        scope = self._scope
+        if scope is None or (scope.open and scope.function.current):
             return self._register
-        return active().use(self._register, self.llvm, self._scope)
+        return active().use(self._register, self.llvm, scope)
 
     @property
     def typed(self) -> str:
@@ -213,17 +213,26 @@ def as_value(operand: Operand, type: Type | None = None) -> Value:
     return constant(operand, natural, weak=True)
 
 
-def _rank(value: Value) -> tuple[int, bool, int]:
-    return {"b": 0, "u": 1, "i": 1, "f": 2}[value.type.kind], not value.weak, value.type.bits
+_KIND_RANKS = {"b": 0, "u": 1, "i": 1, "f": 2}
+_NUMBER_TYPES = {bool: boolean, int: int64, float: float64}
 
 
 def unify(*operands: Operand) -> list[Value]:
     """Give the operands one type and one number of lanes."""
-    values = [as_value(operand) for operand in operands]
-    leader, lanes = max(values, key=_rank), max(value.lanes for value in values)
-    unified = [as_value(operand, leader.type).spread(lanes) for operand in operands]
-    for value in unified:
-        value.weak = leader.weak
+    best, lanes = (-1, False, 0), 1
+    for operand in operands:
+        if isinstance(operand, Value):
+            own, weak, lanes = operand.type, operand.weak, max(lanes, operand.lanes)
+        else:
+            own, weak = _NUMBER_TYPES.get(operand.__class__) or as_value(operand).type, True
+        if (rank := (_KIND_RANKS[own.kind], not weak, own.bits)) > best:
+            best, type = rank, own
+    unified = []
+    for operand in operands:
+        if not (isinstance(operand, Value) and operand.type == type and operand.weak != best[1]):
+            operand = as_value(operand, type)
+            operand.weak = not best[1]
+        unified.append(operand if operand.lanes == lanes else operand.spread(lanes))
     return unified
 
 

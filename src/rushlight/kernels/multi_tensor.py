@@ -40,7 +40,6 @@ from ..jit.values import lane_numbers, uint32
 
 SIZES, FIRSTS, ADDRESSES = range(3)
 PIECE = 8192
-_AHEAD = 2048  # bytes to prefetch ahead: the hardware stops at the end of each page
 
 
 def _pieces(table: Array, work: Value) -> Iterator[tuple[Value, Value, Value, Value]]:
@@ -141,7 +140,7 @@ def multi_tensor_apply_kernel(
             if i.mask is None:
                 for row in rows:
                     if isinstance(row, Pointer):
-                        row.prefetch(i.start + _AHEAD // row.element.size)
+                        row.prefetch(i)
 
 
 #: For each reduction: what it takes of an element, how it combines those, and its identity.
@@ -165,7 +164,7 @@ def multi_tensor_reduce_kernel(
         run = Reduction(out.type, combine, identity, copies=2)
         for i in lanes(start, stop, unroll=2):
             run.include(term(row[i].to(out.type)))
-            row.prefetch(i.start + _AHEAD // row.element.size)
+            row.prefetch(i)
         partial[task] = run.result()
     for position in loop(out.shape[0]):
         total = Variable(identity, out.type)

@@ -81,6 +81,8 @@ def pointwise(
                 )
                 sources = {_ARRAY: values, _NUMBER: iter(numbers)}
                 out[i] = formula(*(_operand(role, sources) for role in roles))
+                for row in (out, *inputs):
+                    row.prefetch(i)
             carry: Any = 1
             for index, count in zip(reversed(indices), reversed(counts)):
                 wraps = index.get() + carry == count

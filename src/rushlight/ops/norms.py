@@ -11,10 +11,10 @@ from ..core.geometry import Shape
 from ..core.op import composite
 from ..core.state import local, override
 from ..core.tensor import Tensor
-from .arithmetic import lerp
 from .group_statistics import group_statistics
 from .namespace import publish_op
 from .norm_checks import check_channels, check_dtype, check_running, check_trailing
+from .norm_shortcuts import move_towards
 from .normalize import normalize, normalize_backward
 
 
@@ -37,15 +37,12 @@ def choose_backend(x: Tensor, cudnn_enabled: bool) -> Backend:
 
 def _track(running: Sequence[Any], seen: Sequence[Tensor], momentum: float, valid: Any) -> None:
     """Move running statistics towards a batch's, where the tensor `valid` holds if there is one."""
-    with override(grad_enabled=False):
-        for held, new in zip(running, seen):
-            if held is None:
-                continue
-            if valid is None and held._rl_dtype is new._rl_dtype:
-                lerp.in_place_ops[1].apply(held, new, momentum)
-            else:
-                moved = held.to(new.dtype).lerp(new, momentum)
-                held.copy_(moved if valid is None else moved.where(valid, held))
+    for held, new in zip(running, seen):
+        if held is None or (valid is None and move_towards(held, new, momentum)):
+            continue
+        with override(grad_enabled=False):
+            moved = held.to(new.dtype).lerp(new, momentum)
+            held.copy_(moved if valid is None else moved.where(valid, held))
 
 
 def _with_running(
@@ -72,7 +69,7 @@ def run_batch_norm(
             if statistic is None:
                 raise RuntimeError(f"{role} must be defined in evaluation mode")
         return _with_running(x, weight, bias, mask, running_mean, running_var, eps)[:3]
-    check_running("batch_norm", x, **running)
+    check_running("batch_norm", x, mask, **running)
     out, mean, invstd, var = normalize.apply(x, weight, bias, mask, None, None, "batch", 0, eps)
     if 0 not in x._rl_shape:
         valid = None if mask is None else mask.sum() > 1
@@ -178,7 +175,7 @@ def batch_norm_update_stats(x: Tensor, running_mean: Any, running_var: Any, mome
         {"running_mean": running_mean, "running_var": running_var},
     )
     check_channels(name, x, **running)
-    check_running(name, x, **running)
+    check_running(name, x, None, **running)
     _, mean, _, var = normalize.apply(x.detach(), None, None, None, None, None, "batch", 0, 0.0)
     size = x.shape[0] * math.prod(x.shape[2:])
     if size:
@@ -198,7 +195,7 @@ def run_instance_norm(
                 "Expected running_mean and running_var to be defined when use_input_stats is false"
             )
         return _with_running(x, weight, bias, mask, running_mean, running_var, eps)[0]
-    check_running("instance_norm", x, **running)
+    check_running("instance_norm", x, mask, **running)
     groups = x._rl_shape[1] or 1
     out, mean, _, var = normalize.apply(x, weight, bias, mask, None, None, "group", groups, eps)
     if (running_mean is not None or running_var is not None) and 0 not in x._rl_shape:

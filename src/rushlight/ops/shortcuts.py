@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .. import settings
-from ..core.dtypes import float32, float64
+from ..core.dtypes import float32, float64, int64
 from ..core.history import record
 from ..core.schema import NUMBERS
 from ..core.state import local
@@ -130,7 +130,7 @@ def in_place(family: Family, general: Form) -> Form:
         or _call_and_limit(family, family.defaults) is None
     ):
         return general
-    takes_numbers = family.takes_numbers
+    takes_numbers, counts = family.takes_numbers, ufunc is np.add  # as in `step += 1`
 
     def binary(input: Any, other: Any = _MISSING, *rest: Any, **options: Any) -> Any:
         state = local.state
@@ -148,6 +148,11 @@ def in_place(family: Family, general: Form) -> Form:
                     y = other
                 if y is not None and not (wanted and state.grad_enabled) and x.flags.writeable:
                     quiet().run(ufunc, x, y, x)
+                    input._rl_counter[0] += 1
+                    return input
+            elif counts and dtype is int64 and type(other) is int and abs(other) < 2**63:
+                if x is not None and not x.ndim and x.flags.writeable:
+                    ufunc(x, other, x)
                     input._rl_counter[0] += 1
                     return input
         if other is _MISSING:

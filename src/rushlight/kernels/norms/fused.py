@@ -26,10 +26,11 @@ from ...jit.language import (
     parallel,
     repeat_while,
     vector_width,
+    when,
 )
 from .problem import gradient_terms, inverse_deviation
 
-_RUN = 1024  # elements that are added in their own type before the total moves to float64
+_RUN = 512  # elements that are added in their own type before the total moves to float64
 _ROWS_A_RUN = 32  # likewise, for the gradients of a positional weight and bias
 
 Rows = Iterable[tuple[Any, Any]]
@@ -45,15 +46,20 @@ def sum_rows(
 ) -> list[Value]:
     """The float64 totals of `count` terms over positions start:stop of (sample, channel) rows."""
     totals = [Variable(0.0, float64, vector_width()) for _ in range(count)]
+    runs, pending = [Sum(type) for _ in totals], Variable(0)
     for n, c in rows:
         for first in loop(start, stop, _RUN):
-            runs = [Sum(type, copies=2) for _ in totals]
-            for i in lanes(first, maths.minimum(first + _RUN, stop), unroll=2):
+            with when(pending.get() >= _RUN):
+                pending.set(0)
+                for total, run in zip(totals, runs):
+                    total.set(total.get() + run.vector().to(float64))
+                    run.reset()
+            last = maths.minimum(first + _RUN, stop)
+            pending.set(pending.get() + last - first + vector_width())
+            for i in lanes(first, last):
                 for run, term in zip(runs, terms(n, c, i)):
                     run.include(term)
-            for total, run in zip(totals, runs):
-                total.set(total.get() + run.vector().to(float64))
-    return [fold(total.get()) for total in totals]
+    return [fold(total.get() + run.vector().to(float64)) for total, run in zip(totals, runs)]
 
 
 class _Unit:
@@ -63,12 +69,18 @@ class _Unit:
         self.kind, (self._samples, channels, self.width) = kind, x.shape
         self.first: tuple[Any, Any] = number, 0
         self.size = self.width
+        # Short rows of a channel lie far apart, and what follows each is the next channels'.
+        self._ahead = [maths.minimum(2 * self.width * x.element.size, 2048)] * (kind == "batch")
         if kind == "batch":
             self.first, self.size = (0, number), self._samples * self.width
         elif kind == "group":
             self._channels = channels // groups
             self.first = number // groups, number % groups * self._channels
             self.size = self._channels * self.width
+
+    def prefetch(self, n: Any, c: Any, i: Lanes, *arrays: Array) -> None:
+        for array in arrays:
+            array.row(n, c).prefetch(i, *self._ahead)
 
     def channels(self) -> Iterable[Any]:
         first = self.first[1]
@@ -89,9 +101,12 @@ def _moments(x: Array, unit: _Unit) -> tuple[Value, Value, Value]:
     """
     share = 1 / unit.size.to(float64)
     if unit.kind == "rms":
-        (squares,) = sum_rows(
-            unit.rows(), 0, unit.width, x.type, 1, lambda n, c, i: [x[n, c, i] * x[n, c, i]]
-        )
+
+        def square(n: Any, c: Any, i: Lanes) -> list[Value]:
+            unit.prefetch(n, c, i, x)
+            return [x[n, c, i] * x[n, c, i]]
+
+        (squares,) = sum_rows(unit.rows(), 0, unit.width, x.type, 1, square)
         return as_value(0.0, x.type), as_value(0.0, float64), squares * share
 
     head = x[(*unit.first, first_lanes(0, unit.width))]
@@ -102,6 +117,7 @@ def _moments(x: Array, unit: _Unit) -> tuple[Value, Value, Value]:
         centre = guess.get()
 
         def terms(n: Any, c: Any, i: Lanes) -> list[Value]:
+            unit.prefetch(n, c, i, x)
             deviation = x[n, c, i] - centre
             return [deviation, deviation * deviation]
 
@@ -125,19 +141,20 @@ def normalize(
     weight: Array | None,
     bias: Array | None,
     out: Array,
-    statistics: tuple[Array, Array, Array],
+    statistics: tuple[Array, Array, Array] | None,
     groups: Value,
     eps: Value,
 ) -> None:
     """out = weight * (x - mean) * invstd + bias. Statistics are mean, invstd, unbiased variance."""
-    means, invstds, variances = statistics
     samples, channels, width = x.shape
-    for number in parallel(means.shape[0], samples * channels * width):
+    units = {"batch": channels, "group": samples * groups}.get(kind, samples)
+    for number in parallel(units, samples * channels * width):
         unit = _Unit(kind, x, groups, number)
         pivot, drift, variance = _moments(x, unit)
         invstd, size = inverse_deviation(variance, eps), unit.size.to(float64)
-        means[number], invstds[number] = pivot + drift, invstd
-        variances[number] = variance * size / (size - 1)
+        values = pivot + drift, invstd, variance * size / (size - 1)
+        for statistic, value in zip(statistics or (), values):
+            statistic[number] = value
 
         if kind in ("layer", "rms"):
             scale, shift = invstd.to(x.type), (-drift * invstd).to(x.type)
@@ -146,7 +163,8 @@ def normalize(
                 y = y * scale if kind == "rms" else maths.fma(y - pivot, scale, shift)
                 y = y * _entry(weight, i, 1.0, x.type)
                 out[number, 0, i] = y if bias is None else y + bias[i].to(x.type)
-                x.row(number + 1, 0).prefetch(i.start)
+                out.row(number, 0).prefetch(i)
+                x.row(number + 1, 0).prefetch(i, 0)
             continue
         for c in unit.channels():
             factor = invstd * _entry(weight, c, 1.0, float64)
@@ -155,6 +173,7 @@ def normalize(
             for n, _ in unit.rows(c):
                 for i in lanes(width):
                     out[n, c, i] = maths.fma(x[n, c, i] - pivot, scale, shift)
+                    unit.prefetch(n, c, i, out)
 
 
 @kernel
@@ -179,7 +198,8 @@ def channel_gradients(
         unit = _Unit(kind, x, groups, number)
         mean, invstd, n = means[number].to(x.type), invstds[number].to(float64), unit.first[0]
 
-        def terms(n: Any, c: Any, i: Lanes, mean: Value = mean) -> list[Value]:
+        def terms(n: Any, c: Any, i: Lanes, mean: Value = mean, unit: _Unit = unit) -> list[Value]:
+            unit.prefetch(n, c, i, x, grad)
             deviation = x[n, c, i] - mean
             return [deviation, grad[n, c, i], grad[n, c, i] * deviation]
 
@@ -202,6 +222,7 @@ def channel_gradients(
                 for i in lanes(width):
                     rest = maths.fma(x[row, c, i] - mean, slope, offset)
                     x_grad[row, c, i] = maths.fma(grad[row, c, i], scale, rest)
+                    unit.prefetch(row, c, i, x_grad)
 
 
 @kernel
@@ -274,5 +295,6 @@ def _row_gradients(
             bias_run[i] = bias_run[i] + g
         if x_grad is not None:
             x_grad[r, 0, i] = maths.fma(gw, scale, maths.fma(d, slope, offset))
+            x_grad.row(r, 0).prefetch(i)
         for array in (x, grad):
-            array.row(r + 1, 0).prefetch(i.start)
+            array.row(r + 1, 0).prefetch(i, 0)

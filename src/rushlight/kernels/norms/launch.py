@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -82,6 +84,17 @@ def forward(
     else:
         mask = _mask(problem, mask)
         _store(results[1:], form.forward(problem, x, weight, bias, mask, given, eps, out))
+
+
+@cache
+def rows_kernel(kind: str, dtype: np.dtype, weight: bool, bias: bool) -> Callable[..., None]:
+    """Layer or RMS norm with no statistics, on contiguous arrays of one dtype.
+
+    Call it with (rows, 1, width) input, the parameters that it has, the output, 1 and eps.
+    """
+    rows, vector = np.empty((2, 1, 2), dtype), np.empty(2, dtype)
+    parameters = vector if weight else None, vector if bias else None
+    return fused.normalize.specialise(kind, rows, *parameters, rows, None, 1, 0.0)
 
 
 def backward(

@@ -54,6 +54,8 @@ def plane_sums(
         pivot = pivots[b % pivots.shape[0], c]
 
         def terms(n: Any, c: Any, i: Lanes, pivot: Value = pivot) -> list[Value]:
+            for array in filter(None, (x, grad)):
+                array.row(n, c).prefetch(i)
             return _terms(x[n, c, i], grad and grad[n, c, i], pivot, mask and mask[n, 0, i])
 
         rows = ((n, c) for n in loop(b * depth, maths.minimum((b + 1) * depth, samples)))
@@ -89,7 +91,7 @@ def column_sums(
                         for total, value in zip(running, terms):
                             total.set(total.get() + value)
                         for array in filter(None, (x, grad)):
-                            array.row(n, r + height).prefetch(c.start)
+                            array.row(n, r + height // 2).prefetch(c, 0)
                 for c, running in zip(strip, totals):
                     for term, total in enumerate(running):
                         sums[term, n, k, c] = total.get()

@@ -14,6 +14,7 @@ from ...backends import cudnn
 from ...core.tensor import Tensor
 from ...ops import norms
 from ...ops.namespace import FUNCTIONS, write_out
+from ...ops.norm_shortcuts import infer_rows
 
 __all__ = [
     "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize",
@@ -104,6 +105,8 @@ def layer_norm(
     eps: float = 1e-5,
 ) -> Tensor:
     """Normalize over the trailing dimensions, whose sizes are `normalized_shape`."""
+    if (out := infer_rows("layer", input, normalized_shape, weight, bias, eps)) is not None:
+        return out
     return norms.layer_norm(input, normalized_shape, weight, bias, eps, cudnn.enabled)
 
 
@@ -114,6 +117,8 @@ def rms_norm(
     eps: float | None = None,
 ) -> Tensor:
     """Divide by the root mean square of the trailing dimensions."""
+    if (out := infer_rows("rms", input, normalized_shape, weight, None, eps)) is not None:
+        return out
     return norms.rms_norm(input, normalized_shape, weight, eps)
 
 
