@@ -65,6 +65,8 @@ def _open_level(name: str, level: int | None) -> DualLevel:
 def _check_operand(name: str, role: str, t: object) -> None:
     if not isinstance(t, Tensor):
         raise TypeError(f"{name}: `{role}` must be a Tensor, not {type(t).__name__}")
+    if t._rl_intercept is not None:
+        raise NotImplementedError(f"{name}: `{role}` has first-class dims; `order` them first")
     if t._rl_level is not None and t._rl_level.active:
         raise NotImplementedError(
             f"{name} is not supported on the tensors of a function transform. "

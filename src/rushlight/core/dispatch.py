@@ -1,7 +1,8 @@
 """The order in which every op passes through the layers.
 
-    transforms, innermost first -> autograd, views and versions -> users' dispatch modes
-    -> __torch_dispatch__ subclasses -> tracing -> fake tensors -> kernel or shape rule
+    first-class dims -> transforms, innermost first -> autograd, views and versions
+    -> users' dispatch modes -> __torch_dispatch__ subclasses -> tracing -> fake tensors
+    -> kernel or shape rule
 
 Each layer switches itself off and calls the op again, or calls the next function here.
 """
@@ -29,8 +30,13 @@ def _report(op: Op, handler: object) -> None:
 
 def run(op: Op, args: Sequence[Any]) -> Any:
     """Run a primitive on normalised arguments."""
-    state = local.state
-    if any(t._rl_level is not None and not t._rl_level.active for t in op.tensors(args)):
+    state, finished = local.state, False
+    for t in op.tensors(args):
+        if t._rl_level is not None:
+            finished = finished or not t._rl_level.active
+        elif t._rl_intercept is not None:
+            return t._rl_intercept(op, args)
+    if finished:
         args = op.map_tensors(release, args)
     if state.levels:
         if _DEBUG:

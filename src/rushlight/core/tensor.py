@@ -58,6 +58,8 @@ class Tensor(TensorMethods):
 
     #: False for classes that intercept ops.
     _rl_plain: ClassVar[bool] = True
+    #: For a class that goes before every layer of dispatch: `_rl_intercept(op, args)` runs the op.
+    _rl_intercept: ClassVar[Any] = None
     #: The transform that a wrapper belongs to.
     _rl_level: Any = None
 

@@ -204,7 +204,7 @@ def _publish(name: str, word: str, ufunc: np.ufunc, find: Callable[..., Any]) ->
         **aliases: Any,
     ) -> Any:
         dim, keepdim = numpy_names(name, dim, keepdim, aliases)
-        if other is None and isinstance(dim, Tensor):
+        if other is None and isinstance(dim, Tensor) and not hasattr(dim, "_rl_is_dim"):
             dim, other = None, dim
         if other is None and dim is not None:
             return named(*along_dim(input, dim, keepdim))
