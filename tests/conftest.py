@@ -1,6 +1,7 @@
 import pytest
 
 import rushlight
+from rushlight.core.state import HOOKS_IN_USE, local
 
 
 @pytest.fixture
@@ -9,3 +10,16 @@ def set_threads():
     before = rushlight.get_num_threads()
     yield rushlight.set_num_threads
     rushlight.set_num_threads(before)
+
+
+@pytest.fixture(autouse=True)
+def nothing_is_left_on():
+    """Fail the test that leaves a mode on, and not all those after it."""
+    yield
+    state = local.state
+    left_on = state.intercepted or not (state.grad_enabled and state.tracking)
+    left_on = left_on or state.saved_hooks or state.substitutions or HOOKS_IN_USE
+    if left_on:
+        state.__init__()
+        HOOKS_IN_USE.clear()
+    assert not left_on

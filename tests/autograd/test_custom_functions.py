@@ -226,11 +226,6 @@ def test_once_differentiable_refuses_a_second_derivative():
         grad(first, x)
 
 
-def test_a_function_refuses_to_run_under_a_transform():
-    with pytest.raises(NotImplementedError, match="function transform"):
-        torch.func.vmap(Exp.apply)(torch.ones(2))
-
-
 def test_variable_makes_a_leaf_on_the_same_memory():
     source = leaf(1) * 2
     variable = Variable(source, requires_grad=True)

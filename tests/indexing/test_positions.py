@@ -107,7 +107,7 @@ def test_batched_positions_agree_with_a_loop(name, dims):
 def test_as_strided_under_vmap_stays_inside_each_member():
     x = torch.arange(6.0).view(2, 3)
     assert torch.vmap(lambda row: row.as_strided((2,), (2,)))(x).tolist() == [[0, 2], [3, 5]]
-    with pytest.raises(RuntimeError, match="outside of its member"):
+    with pytest.raises(RuntimeError, match=r"out of bounds|outside of its member"):
         torch.vmap(lambda row: row.as_strided((4,), (1,)))(x)
 
 

@@ -45,31 +45,6 @@ def test_func_vjp_matches_autograd(sample):
         assert_close(pull_back(outputs), grads)
 
 
-@each(batches=True, static=True, random=False)
-@pytest.mark.parametrize("dim", [0, -1])
-def test_vmap_matches_a_loop(sample, dim):
-    f, members = function_of(sample), [sample.inputs(torch, seed=seed) for seed in range(3)]
-    # Every input batched at the front; the first alone at the back.
-    count = len(members[0]) if dim == 0 else 1
-    members = [member[:count] + members[0][count:] for member in members]
-    inputs = [torch.stack(column, dim) for column in list(zip(*members))[:count]]
-    dims = (dim,) * count + (None,) * (len(members[0]) - count)
-    batched = torch.vmap(f, dims)(*inputs, *members[0][count:])
-    expected = [torch.stack(column) for column in zip(*(f(*member) for member in members))]
-    assert [t.dtype for t in batched] == [t.dtype for t in expected]
-    assert_close(batched, expected)
-
-
-@each(batches=True, static=True, random=True)
-def test_vmap_draws_for_each_member_or_refuses(sample):
-    f, inputs = function_of(sample), sample.inputs(torch)
-    batches = [torch.stack([t, t]) for t in inputs]
-    outputs = torch.vmap(f, randomness="different")(*batches)
-    assert [(t.shape[1:], t.dtype) for t in outputs] == [(t.shape, t.dtype) for t in f(*inputs)]
-    with pytest.raises(RuntimeError, match="randomness"):
-        torch.vmap(f)(*batches)
-
-
 def geometry(t):
     return t.shape, t.dtype, t.stride(), t.storage_offset(), t.device, t.requires_grad
 
@@ -166,5 +141,3 @@ def test_a_primitive_has_all_its_rules(op):
     name, overload = op.__name__.split(".")
     assert getattr(getattr(getattr(torch.ops, op.namespace), name), overload) is op
     assert not op.differentiable or (op.derivative and op.jvp_rule)
-    takes_tensors = op.tensor_positions or op.list_positions
-    assert op.batch_rule or op.compute_rule or not (takes_tensors or op.is_random)

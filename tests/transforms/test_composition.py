@@ -186,7 +186,9 @@ def test_functionalize_writes_changed_inputs_back_at_the_end():
 
     traced = make_fx(functionalize(f))(torch.zeros(2, 2))
     writes = [n for n in traced.graph.nodes if getattr(n.target, "mutates", False)]
-    assert [n.target for n in writes] == [aten.copy_.default] and writes[0] is traced.graph.nodes[-2]
+    assert [n.target for n in writes] == [aten.copy_.default] and writes[0] is traced.graph.nodes[
+        -2
+    ]
     x = torch.zeros(2, 2)
     assert traced(x).tolist() == [[2, 0], [2, 0]] and x.tolist() == [[1, 0], [1, 0]]
 

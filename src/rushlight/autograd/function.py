@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import inspect
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from typing import Any, ClassVar
 
 from ..core.grad_mode import no_grad
@@ -13,8 +12,9 @@ from ..core.graph import Edge, Grads, Node
 from ..core.history import edge_of, set_edge
 from ..core.state import local
 from ..core.tensor import Tensor
-from ._context import FunctionCtx
-from ._recording import adopt_results, push_tangents, save
+from ..transforms.custom.call import Call, as_results, like_output, run_function
+from ..transforms.custom.context import FunctionCtx
+from ..transforms.levels import DIMS_HOOK, enters_dims
 
 __all__ = ["Function", "FunctionCtx", "once_differentiable"]
 
@@ -67,54 +67,42 @@ class Function:
             "to use it with forward mode AD"
         )
 
+    @staticmethod
+    def vmap(info: Any, in_dims: Any, *args: Any) -> Any:
+        """From whole batches, return `(output, out_dims)`. Without it, `forward` is batched."""
+        raise NotImplementedError("vmap is not implemented")
+
     @classmethod
-    def _gradient_rule(cls) -> Callable[..., Any]:
+    def _has(cls, rule: str) -> bool:
+        return getattr(cls, rule) is not getattr(Function, rule)
+
+    @classmethod
+    def _forward_then_setup(cls, ctx: Any, *args: Any) -> Any:
+        output = cls.forward(*args)
+        cls.setup_context(ctx, args, output)
+        return output
+
+    @classmethod
+    def _gradient_rule(cls, ctx: Any, *grads: Any) -> Any:
         if cls.vjp is Function.vjp:
-            return cls.backward
+            return cls.backward(ctx, *grads)
         if cls.backward is not Function.backward:
             raise RuntimeError(
                 f"Implementing both 'backward' and 'vjp' is not allowed, but {cls.__name__} does"
             )
-        return cls.vjp
+        return cls.vjp(ctx, *grads)
 
     @classmethod
     def apply(cls, *args: Any, **kwargs: Any) -> Any:
         """Run `forward`, and connect its results to the derivatives."""
-        state = local.state
-        if state.levels:
-            raise NotImplementedError(
-                f"{cls.__name__}: an autograd.Function cannot run under a function transform "
-                f"({state.levels[-1].name}) yet"
-            )
         takes_ctx = cls.setup_context is Function.setup_context
         if kwargs or not takes_ctx:
             args = _by_position(cls, takes_ctx, args, kwargs)
-
-        ctx = cls._backward_cls()
-        ctx._rl_is_tensor = [isinstance(arg, Tensor) for arg in args]
-        ctx.needs_input_grad = tuple(isinstance(t, Tensor) and t._rl_requires_grad for t in args)
-        recording = state.grad_enabled and state.tracking and any(ctx.needs_input_grad)
-        tensors = [arg for arg in args if isinstance(arg, Tensor)] if recording else []
-        ctx._connect([edge_of(t) if t._rl_requires_grad else None for t in tensors])
-        dual = state.dual if state.tracking and state.dual and state.dual.enabled else None
-        tangents = [dual.tangent_of(t) if dual and isinstance(t, Tensor) else None for t in args]
-
-        try:
-            with no_grad(), dual or nullcontext():
-                output = cls.forward(ctx, *args) if takes_ctx else cls.forward(*args)
-                if not takes_ctx:
-                    cls.setup_context(ctx, args, output)
-            returned = output if isinstance(output, tuple) else (output,)
-            results = adopt_results(ctx, args, returned, recording)
-            if dual and any(tangent is not None for tangent in tangents):
-                push_tangents(ctx, dual, args, tangents, returned, results)
-            if recording:
-                save(ctx, args, results)
-        finally:
-            ctx._rl_to_save = ctx._rl_for_jvp = ctx._rl_dirty = ctx._rl_constant = ()
-        if not isinstance(output, tuple):
-            return results[0]
-        return getattr(output, "_make", tuple)(results)
+        forward = cls.forward if takes_ctx else cls._forward_then_setup
+        call = Call(cls, forward, cls._gradient_rule, cls.jvp)
+        if DIMS_HOOK and any(isinstance(t, Tensor) and t._rl_intercept for t in args):
+            return enters_dims(lambda *members: run_function(call, members)[0])(*args)
+        return run_function(call, args)[0]
 
 
 def _by_position(
@@ -130,13 +118,28 @@ def _by_position(
     return bound.args[takes_ctx:given]
 
 
+_TWICE = "trying to differentiate twice a function that was marked with @once_differentiable"
+
+
 class Error(Node):
     """The history of a gradient that must not be differentiated."""
 
     def _backward(self, grads: Grads, edges: Sequence[Edge | None]) -> Sequence[Tensor | None]:
-        raise RuntimeError(
-            "trying to differentiate twice a function that was marked with @once_differentiable"
-        )
+        raise RuntimeError(_TWICE)
+
+
+class _Final(Function):
+    """The same for every transform: its first argument, with no derivative for any argument."""
+
+    @staticmethod
+    def forward(ctx: Any, result: Tensor, *sources: Any) -> Tensor:
+        return result.clone()
+
+    @staticmethod
+    def backward(ctx: Any, *grads: Any) -> Any:
+        raise RuntimeError(_TWICE)
+
+    jvp = backward
 
 
 def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
@@ -146,19 +149,23 @@ def once_differentiable(fn: Callable[..., Any]) -> Callable[..., Any]:
     def wrapper(ctx: Any, *grads: Any) -> Any:
         with no_grad():
             output = fn(ctx, *grads)
+        results = list(as_results(output))
+        if local.state.levels or ctx._rl_transformed:
+            used = *grads, *ctx.saved_tensors
+            results = [_Final.apply(t, *used) if isinstance(t, Tensor) else t for t in results]
+            return like_output(output, results)
         if not local.state.grad_enabled:
             return output
         # The results may depend on any gradient or input, so the error lies on the way to each.
         sources = [edge_of(t) for t in grads if isinstance(t, Tensor) and t._rl_requires_grad]
         if not sources:
             return output
-        results = list(output) if isinstance(output, tuple) else [output]
         node = Error()
         node._connect([*sources, *ctx._edges], len(results))
         for index, t in enumerate(results):
             if isinstance(t, Tensor) and t.dtype._differentiable:
                 results[index] = t = t.detach()
                 set_edge(t, (node, index, t._rl_shape, t._rl_dtype))
-        return tuple(results) if isinstance(output, tuple) else results[0]
+        return like_output(output, results)
 
     return wrapper

@@ -1,5 +1,6 @@
 """The backward graph."""
 
 from ..core.graph import Node
+from ..core.saved import saved_tensors_hooks
 
-__all__ = ["Node"]
+__all__ = ["Node", "saved_tensors_hooks"]

@@ -16,7 +16,18 @@ from rushlight.compat.finder import VERSIONS
 Row = str | dict[str, tuple[str, ...]]
 
 PATHS: dict[str, Row] = {
-    "functorch": "rushlight.func",
+    "functorch": {
+        "rushlight.func": (
+            "functionalize", "grad", "grad_and_value", "hessian", "jacfwd", "jacrev", "jvp", "vjp",
+            "vmap",
+        ),
+        "rushlight.func._functorch": (
+            "FunctionalModule", "FunctionalModuleWithBuffers", "combine_state_for_ensemble",
+            "make_functional", "make_functional_with_buffers",
+        ),
+        "rushlight.fx.graph_module": ("make_fx",),
+    },
+    "functorch.dim": "rushlight.transforms.dims",
     "torch._subclasses": "rushlight.transforms.fake",
     "torch._subclasses.fake_tensor": "rushlight.transforms.fake",
     "torch.fx.experimental.proxy_tensor": {"rushlight.fx.graph_module": ("make_fx",)},
@@ -24,7 +35,7 @@ PATHS: dict[str, Row] = {
     "torch.utils._python_dispatch": "rushlight.core.modes",
     "torch.utils._pytree": "rushlight.core.pytree",
     "torchao": {},
-}
+}  # fmt: skip
 
 # Packages that PyTorch lacks, or means otherwise: its `jit` is TorchScript, not a kernel language.
 INTERNAL = frozenset(

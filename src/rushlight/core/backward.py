@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from .dispatch import release
 from .engine import run_backward
 from .graph import Edge
 from .history import edge_of
@@ -25,7 +26,7 @@ def listed(name: str, tensors: Any) -> list[Tensor]:
     for t in found:
         if not isinstance(t, Tensor):
             raise TypeError(f"all of `{name}` must be Tensors, but got {type(t).__name__}")
-    return found
+    return [t if t._rl_level is None else release(t) for t in found]
 
 
 def _seed(position: int, output: Tensor, given: Any) -> Tensor:
@@ -85,6 +86,22 @@ def _targets(name: str, inputs: list[Tensor]) -> list[Edge | None]:
     return list(map(edge_of, inputs))
 
 
+def _check_one_history(tensors: list[Tensor]) -> None:
+    """Inside a transform, refuse to differentiate what no single history connects."""
+    levels = {t._rl_level for t in tensors}
+    for level in levels - {None}:
+        if not level.keeps_history:
+            raise RuntimeError(
+                f"autograd.grad cannot differentiate the tensors of a running {level.name}. "
+                f"Use torch.func.grad there, or call it on what {level.name} returns."
+            )
+        if len(levels) > 1:
+            raise RuntimeError(
+                f"autograd.grad cannot connect a tensor of {level.name} with one from outside its "
+                "function. Pass that tensor as an argument, or clone it inside."
+            )
+
+
 def backward(
     tensors: Tensors,
     grad_tensors: Any = None,
@@ -94,6 +111,11 @@ def backward(
     inputs: Tensors | None = None,
 ) -> None:
     """Add the gradients of `tensors` to the `grad` of each leaf, or of each of `inputs`."""
+    if levels := local.state.levels:
+        raise RuntimeError(
+            f"backward() called inside a function transform ({levels[-1].name}) is not supported. "
+            "Use torch.func.grad there, or call backward() on what the transform returns."
+        )
     roots, seeds = _starting_points(tensors, grad_tensors)
     targets = None
     if inputs is not None:
@@ -123,8 +145,9 @@ def grad(
         raise ValueError(
             "Expected allow_unused to be True or not passed when materialize_grads=True"
         )
+    outputs, inputs = listed("outputs", outputs), listed("inputs", inputs)
+    _check_one_history([*outputs, *inputs])
     roots, seeds = _starting_points(outputs, grad_outputs)
-    inputs = listed("inputs", inputs)
     keep = create_graph if retain_graph is None else retain_graph
     grads = run_backward(
         roots, seeds, keep, create_graph, _targets("grad", inputs), accumulate=False

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
@@ -81,6 +81,26 @@ def _separate(op: Op, operands: list[Any]) -> None:
         operands[position] = separated(operands[position])
     for position in op.list_positions:
         operands[position] = list(map(separated, operands[position]))
+
+
+def _batching_levels(t: Any) -> set[Any]:
+    levels = set()
+    while (level := getattr(t, "_rl_level", None)) is not None:
+        if level.batches:
+            levels.add(level)
+        t = t._rl_inner
+    return levels
+
+
+def check_batched_write(name: str, target: Tensor, sources: Iterable[Any]) -> None:
+    """Refuse to write what varies along a vmap into a tensor that all its members share."""
+    own = _batching_levels(target)
+    if not all(_batching_levels(source) <= own for source in sources):
+        raise RuntimeError(
+            f"vmap: {name} cannot write batched values into a tensor that is not batched. Use an "
+            "out-of-place form, pass the target to vmap with a batch dimension, or make it from a "
+            "batched tensor, as with `x.new_zeros(...)`."
+        )
 
 
 def check_no_repeats(name: str, target: Tensor) -> None:

@@ -7,7 +7,7 @@ import inspect
 from collections.abc import Callable, Generator
 from typing import Any, Self, TypeVar, cast
 
-from .state import local
+from .state import State, local
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -25,6 +25,9 @@ class _GradMode:
     def __enter__(self) -> None:
         state = local.state
         self._outer += ((state.grad_enabled, state.inference),)
+        self._apply(state)
+
+    def _apply(self, state: State) -> None:
         state.grad_enabled = self._enabled
         if self._inference is not None:
             state.inference = self._inference
@@ -49,8 +52,14 @@ class _GradMode:
         else:
 
             def wrapper(*args: Any, **kwargs: Any) -> Any:
-                with self.clone():
+                # Not a `with` block: Ctrl-C can land between its end and the start of __exit__.
+                state = local.state
+                outer = state.grad_enabled, state.inference
+                try:
+                    self._apply(state)
                     return function(*args, **kwargs)
+                finally:
+                    state.grad_enabled, state.inference = outer
 
         return cast(F, functools.wraps(function)(wrapper))
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from .accumulate import leaf_edge
 from .derivative import Plan
 from .graph import Edge, Grads, Node, next_priority
-from .state import local, override
+from .state import HOOKS_IN_USE, local, override
 from .tensor import Tensor, on_storage, spec_of, wrap
 from .views import ViewWrite, check_rebase, share_requires_grad
 
@@ -88,10 +88,10 @@ def twin(t: Tensor) -> Tensor:
     return other
 
 
-def overwritten(node: Node, role: str, t: Tensor, version: int) -> RuntimeError:
+def overwritten(owner: str, role: str, t: Tensor, version: int) -> RuntimeError:
     return RuntimeError(
         "one of the variables needed for gradient computation has been modified by an inplace "
-        f"operation: {node.name()} needs `{role}` ({t.dtype}, shape {list(t.shape)}), which is at "
+        f"operation: {owner} needs `{role}` ({t.dtype}, shape {list(t.shape)}), which is at "
         f"version {t._version}; expected version {version} instead. Use the out-of-place form of "
         "that update, or update a clone."
     )
@@ -119,7 +119,7 @@ class OpNode(Node):
             raise freed(self)
         for t, version, role in self._guards:
             if t._rl_counter[0] != version:
-                raise overwritten(self, role, t, version)
+                raise overwritten(self.name(), role, t, version)
         grad = grads[0]
         if grad is None and not (plan.takes_all_grads and any(g is not None for g in grads)):
             return [None] * len(edges)
@@ -228,6 +228,8 @@ def make_node(
     node._saved, node._guards = saved, guards
     node._plan, node._edges, node._count = plan, edges, len(results)
     node._hooks, node._priority = None, next_priority()
+    if HOOKS_IN_USE and guards and local.state.saved_hooks is not None:
+        node = local.state.saved_hooks._pack_node(node)
     return node
 
 

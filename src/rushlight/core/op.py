@@ -57,6 +57,8 @@ class Op:
         self.jvp_rule: Callable[..., Any] | None = None
         self.batch_rule: Callable[..., Any] | None = None
         self.batches_operands = True
+        self.same_rule: Callable[..., Any] | None = None
+        self.checks_values = False
         self.inverse_rule: Callable[..., Tensor] | None = None
         self.piece_rule: Callable[..., tuple[Op, tuple[Any, ...]]] | None = None
         #: For an op that writes: the op that returns the new values instead.
@@ -209,6 +211,15 @@ class Op:
         self.batch_rule, self.batches_operands = rule, False
         return rule
 
+    def batch_same(self, rule: F, checks_values: bool = False) -> F:
+        """For a random op: `rule(*args)` gives its result from draws that take no tensor.
+
+        `vmap` can then share those draws. `checks_values` says that the kernel refuses some values
+        of its operands, and that the last argument is the generator.
+        """
+        self.same_rule, self.checks_values = rule, checks_values
+        return rule
+
     def inverse(self, rule: F) -> F:
         """For a view: `rule(source, new, *rest)` gives `source` with the view set to `new`."""
         self.inverse_rule = rule
@@ -264,6 +275,7 @@ class Fused(Composite):
     """A composite that also has a shape rule and a kernel, and perhaps a gradient rule.
 
     Its body serves wherever it lacks a rule: under transforms, in forward mode, and for gradients.
+    A batching rule may return NotImplemented to leave a call to the body.
     """
 
     def apply(self, *args: Any) -> Any:
@@ -273,6 +285,8 @@ class Fused(Composite):
                 return Op.apply(self, *args)
             if not any(dispatch.release(t)._rl_requires_grad for t in self.tensors(args)):
                 return Op.apply(self, *args)
+        elif self.batch_rule and state.levels and state.levels[-1].takes_whole(self):
+            return Op.apply(self, *args)
         self.meta_rule(*args)
         return self.body(*args)
 

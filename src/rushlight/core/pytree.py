@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
@@ -15,10 +16,10 @@ _NAMESPACE = "rushlight"
 def _optree() -> Any:
     import optree
 
-    # Entered for good: the setting applies to our namespace alone.
+    # Entered until the process exits: the setting applies to our namespace alone.
     ordering = optree.dict_insertion_ordered(True, namespace=_NAMESPACE)
     ordering.__enter__()
-    _optree.ordering = ordering  # type: ignore[attr-defined]
+    atexit.register(ordering.__exit__, None, None, None)
     return optree
 
 

@@ -8,6 +8,8 @@ from typing import Any
 from .. import settings
 
 _SHORTCUTS = settings.SHORTCUTS and "ops" not in settings.DEBUG
+#: An item for each open block of saved-tensor hooks in any thread. Quicker to test than a state.
+HOOKS_IN_USE: list[None] = []
 
 
 class State:
@@ -71,4 +73,8 @@ class override:
             raise
 
     def __exit__(self, *_: object) -> None:
-        local.state.update(self._previous)
+        try:
+            local.state.update(self._previous)
+        except BaseException:  # Ctrl-C, with only some fields put back
+            local.state.update(self._previous)
+            raise

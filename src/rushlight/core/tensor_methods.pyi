@@ -559,7 +559,7 @@ class TensorMethods:
     def mT(self) -> rushlight.core.tensor.Tensor:
         'A view with the last two dimensions swapped.'
     def masked_fill(self, mask: rushlight.core.tensor.Tensor, value: typing.Any) -> rushlight.core.tensor.Tensor:
-        '`input` with `value`, a number or a 0-dim tensor, wherever `mask` holds.'
+        'A contiguous copy of `input`, with `value` (a number or 0-dim tensor) where `mask` holds.'
     def masked_fill_(self, mask: rushlight.core.tensor.Tensor, value: typing.Any) -> rushlight.core.tensor.Tensor:
         '`masked_fill` in place.'
     def masked_select(self, mask: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:

@@ -65,7 +65,7 @@ def _view(
         origin = Origin.MULTIPLE if grad_enabled else Origin.NO_GRAD
     for piece, step in pieces:
         piece._rl_counter = source._rl_counter
-        if piece._rl_storage is not source._rl_storage and piece._rl_array is None:
+        if piece._rl_array is None and piece._rl_storage is not source.untyped_storage():
             piece._rl_storage = source.untyped_storage()
             piece._rl_storage._register(piece)
         if op.differentiable:

@@ -32,8 +32,8 @@ from ..jit.language import (
 )
 from . import casts
 
-# The kernel serves between these counts of multiply-adds. Below, it is not worth compiling.
-# Above, BLAS is faster, since it packs both operands.
+# The kernel serves between these counts of multiply-adds. Below, for a whole batch, it is not worth
+# compiling. Above, for one matrix, BLAS is faster, since it packs both operands.
 _SMALLEST, _LARGEST = 1 << 16, 1 << 25
 _NARROWEST = 8  # columns; fewer leave too much of a tile idle
 _ROWS = 6  # of a register tile, which is 4 vectors wide with 32 registers and 2 with 16
@@ -147,7 +147,8 @@ def product(
     """`out = a @ b + bias`, for arrays of one dtype and rank. Only `bias` may broadcast."""
     rows, columns = out.shape[-2:]
     if (
-        _SMALLEST <= rows * columns * a.shape[-1] < _LARGEST
+        out.size * a.shape[-1] >= _SMALLEST
+        and rows * columns * a.shape[-1] < _LARGEST
         and rows > 1
         and columns >= _NARROWEST
         and out.dtype == _FLOAT32

@@ -145,9 +145,9 @@ def multi_tensor_apply_kernel(
 
 #: For each reduction: what it takes of an element, how it combines those, and its identity.
 _REDUCTIONS: dict[str, tuple[Any, Any, float]] = {
-    "sum of magnitudes": (abs, Value.__add__, 0),
+    "sum of magnitudes": (Value.__abs__, Value.__add__, 0),
     "sum of squares": (lambda x: x * x, Value.__add__, 0),
-    "largest magnitude": (abs, maths.maximum, 0),
+    "largest magnitude": (Value.__abs__, maths.maximum, 0),
     "largest": (lambda x: x, maths.maximum, -math.inf),
 }
 

@@ -32,14 +32,6 @@ _nonzero.no_derivative()
 _nonzero.compute(lambda x: np.argwhere(x if x.dtype.kind == "b" else x != 0))
 
 
-@_nonzero.batch
-def _(x: Tensor) -> Tensor:
-    raise RuntimeError(
-        "vmap: We do not support batching operators that can output dynamic shape, such as nonzero "
-        "or indexing by a batched mask. Use `where` or `masked_fill`, which keep the shape."
-    )
-
-
 @public(out=True)
 def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
     """The positions of the nonzero elements: a row for each, or a tensor for each dimension."""

@@ -93,20 +93,25 @@ _masked_fill = pointwise(
 )
 
 
+def fill_where(x: Tensor, mask: Tensor, value: Any) -> Tensor:
+    """`masked_fill`, in the layout of its operands."""
+    if not isinstance(value, Tensor):
+        return _masked_fill(x, mask, value)
+    _check_masked_fill(x.dtype, x, mask, value)
+    return _where(mask, value.to(x.dtype), x)
+
+
 @public()
 def masked_fill(input: Tensor, mask: Tensor, value: Any) -> Tensor:
-    """`input` with `value`, a number or a 0-dim tensor, wherever `mask` holds."""
-    if not isinstance(value, Tensor):
-        return _masked_fill(input, mask, value)
-    _check_masked_fill(input.dtype, input, mask, value)
-    return _where(mask, value.to(input.dtype), input)
+    """A contiguous copy of `input`, with `value` (a number or 0-dim tensor) where `mask` holds."""
+    return fill_where(input, mask, value).contiguous()
 
 
 @method()
 def masked_fill_(input: Tensor, mask: Tensor, value: Any) -> Tensor:
     """`masked_fill` in place."""
     if isinstance(value, Tensor):
-        return input.copy_(masked_fill(input, mask, value))
+        return input.copy_(fill_where(input, mask, value))
     return _masked_fill.in_place(input, mask, value)
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core import devices, dtypes, geometry
+from ..core.execute import map_results
 from ..core.geometry import Shape
 from ..core.op import Op
 from ..core.schema import converter
@@ -260,8 +261,17 @@ def _split(t: Any, size: int, dim: int, each: int) -> Any:
     return None if t is None else t.unflatten(dim, (size, each)).movedim(dim, 0)
 
 
+def _for_no_members(op: Op, batched: Any, *args: Any) -> Any:
+    """An empty batch would make no groups, so one member of zeros stands in, and is dropped."""
+    assert op.batch_rule
+    one = [t.sum(0, True) if flag is True else t for t, flag in zip(args, batched)]
+    return map_results(lambda t: t.narrow(0, 0, 0), op.batch_rule(1, batched, *one))
+
+
 @_convolution.batch_partial
 def _(size: int, batched: Any, x: Tensor, w: Tensor, bias: Any, *settings: Any) -> Any:
+    if size == 0:
+        return _for_no_members(_convolution, batched, x, w, bias, *settings)
     if not (batched[1] or batched[2]):
         out = _convolution.apply(x.flatten(0, 1), w, bias, *settings)
         return _split(out, size, 0, x.shape[1])
@@ -275,6 +285,8 @@ def _(size: int, batched: Any, x: Tensor, w: Tensor, bias: Any, *settings: Any) 
 
 @_backward.batch_partial
 def _(size: int, batched: Any, grad: Tensor, x: Tensor, w: Tensor, _: Any, *rest: Any) -> Any:
+    if size == 0:
+        return _for_no_members(_backward, batched, grad, x, w, _, *rest)
     *settings, mask = rest
     (images, channels), filters = x.shape[int(batched[1]) :][:2], w.shape[int(batched[2])]
     if not (batched[2] or mask[1] or mask[2]):

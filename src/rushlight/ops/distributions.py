@@ -16,6 +16,7 @@ from ..kernels import distributions as kernels
 from ..kernels.twister import LOCK
 from .creation import OPTIONS, like_spec, new_spec
 from .in_place import in_place
+from .namespace import FUNCTIONS
 
 Dtype = dtypes.dtype
 GENERATOR = "Generator? generator=None"
@@ -175,6 +176,12 @@ def spread(size: int, batched: bool, x: Tensor) -> Tensor:
     return x if batched else x.expand(size, *x.shape).contiguous()
 
 
+def template(x: Tensor) -> Tensor:
+    """A tensor laid out like `x`, which no transform ties to it."""
+    spec = spec_like(x)
+    return FUNCTIONS["empty_strided"](spec.shape, spec.stride(), dtype=x.dtype, device=x.device)
+
+
 def zero_derivative(op: Op, *inputs: str) -> None:
     """Declare that a sample does not vary with these inputs."""
     op.vjp(**dict.fromkeys(inputs, lambda grad: grad.new_zeros(grad.shape)))
@@ -195,6 +202,7 @@ def refill(
     op = _sampling_op(f"{name}(Tensor self, {parameters}*, {GENERATOR})", distribution)
     zero_derivative(op, "self")
     op.batch_partial(lambda size, batched, x, *rest: op.apply(spread(size, batched[0], x), *rest))
+    op.batch_same(lambda x, *rest: op.apply(template(x), *rest))
 
     @op.meta
     def _(x: Tensor, *rest: Any) -> Spec:
@@ -238,6 +246,7 @@ def factory_like(name: str, parameters: str, distribution: Distribution, generat
     schema = f"{name}(Tensor self, {parameters}*, {keywords}, MemoryFormat? memory_format=None)"
     op = _sampling_op(schema, distribution)
     op.no_derivative()
+    op.batch_same(lambda x, *rest: op.apply(template(x), *rest))
     count = parameters.count(",")
 
     @op.meta

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes
-from ..core.execute import check_writable, common_device
+from ..core.execute import check_batched_write, check_writable, common_device
 from ..core.history import record
 from ..core.op import Op
 from ..core.state import local
@@ -75,6 +75,7 @@ def apply_each(
         common_device(op, op.tensors(args))
         op.meta_rule(*args)
         check_writable(op._opname, args[0])
+        check_batched_write(op._opname, args[0], op.tensors(args))
         check_write(op, args, local.state.grad_enabled)
     for op, args in calls:
         op.apply(*args)
@@ -84,7 +85,9 @@ def apply_each(
 def _extremes(numbers: tuple[Any, ...]) -> list[Any]:
     """Those of a list of real numbers that an op could refuse, or promote for."""
     kinds = set(map(type, numbers))
-    alike: Any = [numbers] if len(kinds) == 1 else [[n for n in numbers if type(n) is k] for k in kinds]
+    alike: Any = (
+        [numbers] if len(kinds) == 1 else [[n for n in numbers if type(n) is k] for k in kinds]
+    )
     return [extreme(group) for group in alike for extreme in (min, max)]
 
 

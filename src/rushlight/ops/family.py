@@ -310,14 +310,25 @@ def pointwise(
         form.__name__ = form.__qualname__ = names[0]
         form.__doc__, form.schema = text, op._schema  # type: ignore[attr-defined]
         method(*names)(form)
-        if not suffix or family.arity == 1:
-            function(*names, out=not suffix)(form)
+        functions = [name for name in names if name not in _METHODS_ONLY]
+        if functions and (not suffix or family.arity == 1):
+            function(*functions, out=not suffix)(form)
     if operator:
         for name, form in shortcuts.operators(family, operator).items():
             method(name)(form)
     return family
 
 
+# The unary in-place forms that PyTorch does not also offer as functions.
+_METHODS_ONLY = (
+    "absolute_",
+    "bitwise_not_",
+    "digamma_",
+    "lgamma_",
+    "logical_not_",
+    "sgn_",
+    "sign_",
+)
 _IN_PLACE_NAMES = {"pow.Tensor_Tensor": "pow_.Tensor", "pow.Tensor_Scalar": "pow_.Scalar"}
 
 

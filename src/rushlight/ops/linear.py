@@ -30,6 +30,19 @@ def _fits(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
     )
 
 
+def _unobserved(*tensors: Tensor | None) -> bool:
+    """Whether no mode, trace or subclass, which would expect ATen's ops, can see the call."""
+    state = local.state
+    if not state.plain and (not state.levels or state.modes or state.tracer or state.fake_mode):
+        return False
+    for t in tensors:
+        while t is not None and not t._rl_plain:
+            if t._rl_level is None:
+                return False
+            t = t._rl_inner  # type: ignore[attr-defined]
+    return True
+
+
 def _misfit(*tensors: Tensor | None) -> RuntimeError:
     described = [(t.dtype, list(t.shape)) for t in tensors if t is not None]
     return RuntimeError(f"affine: these operands do not fit together: {described}")
@@ -61,8 +74,13 @@ def _(x: Tensor, weight: Tensor, bias: Tensor | None) -> Spec:
 
 @_affine.joint_vjp("input", "weight", "bias", reads={"input": ["weight"], "weight": ["input"]})
 def _(grad: Tensor, needs: list[bool], input: Any, weight: Any) -> Any:
-    plain = local.state.plain and grad._rl_plain
-    return (_affine_backward.apply if plain else _backward_on_ops)(grad, input, weight, needs[2])
+    backward = _affine_backward.apply if _unobserved(grad, input, weight) else _backward_on_ops
+    return backward(grad, input, weight, needs[2])
+
+
+@_affine.batch_partial
+def _(size: int, batched: list[bool], x: Tensor, weight: Tensor, bias: Tensor | None) -> Any:
+    return NotImplemented if any(batched[1:]) else _affine.apply(x, weight, bias)
 
 
 def _backward_on_ops(grad: Tensor, x: Any, weight: Any, bias: bool) -> tuple[Tensor | None, ...]:
@@ -108,8 +126,21 @@ def _(results: Any, grad: Any, x: Any, weight: Any, bias: bool, compute: Any = N
         sum_leading(results[2], grad)
 
 
+@_affine_backward.batch_partial
+def _(size: int, batched: list[bool], grad: Tensor, x: Any, weight: Any, bias: bool) -> Any:
+    if batched[2] or not batched[0]:
+        return NotImplemented
+    x_grad = None if weight is None else _affine_backward.apply(grad, None, weight, False)[0]
+    rows, weight_grad = math.prod(grad._rl_shape[1:-1]), None
+    grad = grad.reshape(size, rows, grad._rl_shape[-1])
+    if x is not None:
+        x = x.reshape(size if batched[1] else 1, rows, x._rl_shape[-1])
+        # A product over one row is an outer product, which a pointwise kernel writes faster.
+        weight_grad = grad.mT * x if rows == 1 else grad.mT.matmul(x)
+    return x_grad, weight_grad, grad.sum(1) if bias else None
+
+
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    plain = local.state.plain and x._rl_plain and weight._rl_plain
-    if plain and (bias is None or bias._rl_plain) and _fits(x, weight, bias):
+    if _unobserved(x, weight, bias) and _fits(x, weight, bias):
         return _affine.apply(x, weight, bias)
     return _on_ops(x, weight, bias)

@@ -15,6 +15,7 @@ from ..core.tensor import Spec, Tensor
 from ..kernels import indexing as kernels
 from ..kernels.pointwise import copy
 from .advanced_indexing import POSITION_DTYPES
+from .comparison import fill_where
 from .gathering import check_position_dtype, gather_op, members_1d, scatter_add_op
 from .in_place import in_place
 from .namespace import method, public
@@ -203,7 +204,7 @@ def _fill(x: Tensor, dim: int, index: Tensor, value: Any, mutate: bool) -> Tenso
     mask = (
         yes.new_zeros(size or (1,)).index_put([index], yes).view(size + (1,) * (x.ndim - dim - 1))
     )
-    return x.masked_fill_(mask, value) if mutate else x.masked_fill(mask, value)
+    return x.masked_fill_(mask, value) if mutate else fill_where(x, mask, value)
 
 
 @public()

@@ -32,7 +32,7 @@ def _product_spec(name: str, a: Tensor, b: Tensor, ndim: int) -> Spec:
             f"{name}: mat1 and mat2 must have the same dtype, but got {dtype._label} and "
             f"{b._rl_dtype._label}"
         )
-    if dtype is dtypes.bool_:
+    if dtype is dtypes.bool_ and left[-1] != 0:
         raise NotImplementedError(f"\"{name}\" not implemented for 'Bool'")
     return Spec((*left[:-1], right[-1]), dtype, extra=(dtype._compute._numpy,))
 
@@ -77,16 +77,14 @@ _bmm.vjp(
 _bmm.jvp(lambda tangents, out, a, b: _product_rule(_bmm, a, b, *tangents))
 
 
-def _batch_product(op: Op, batched: list[bool], a: Tensor, b: Tensor) -> Tensor:
-    samples = [
-        t.new_empty(t.shape[1:], device="meta") if flag else t for t, flag in zip((a, b), batched)
-    ]
-    op.meta_rule(*samples)
-    return matmul(a, b)
+def _batch_product(a: Tensor, b: Tensor) -> Tensor:
+    if a.ndim == 2 and b.ndim == 3 and b._rl_shape[2] == 1:  # one product, not one for each vector
+        return _mm.apply(b.squeeze(2), a.t()).unsqueeze(2)
+    return _bmm.apply(a, b) if a.ndim == b.ndim == 3 else a @ b
 
 
-_mm.batch_partial(lambda size, batched, a, b: _batch_product(_mm, batched, a, b))
-_bmm.batch_partial(lambda size, batched, a, b: _batch_product(_bmm, batched, a, b))
+_mm.batch_partial(lambda size, batched, a, b: _batch_product(a, b))
+_bmm.batch_partial(lambda size, batched, a, b: a @ b)
 
 
 @public(out=True)
@@ -171,7 +169,7 @@ def _(
 def _(
     size: int, batched: list[bool], bias: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any
 ) -> Tensor:
-    product = _scaled(_batch_product(_mm, batched[1:], a, b), alpha)
+    product = _scaled(_batch_product(a, b), alpha)
     while batched[0] and bias.ndim < 3:
         bias = bias.unsqueeze(1)
     return product + (bias.new_zeros(bias.shape) if beta == 0 else _scaled(bias, beta))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..core.execute import check_no_repeats, check_writable
+from ..core.execute import check_batched_write, check_no_repeats, check_writable
 from ..core.geometry import Shape
 from ..core.tensor import Tensor
 
@@ -27,12 +27,14 @@ def check_dtype(name: str, x: Tensor, role: str, t: Tensor | None) -> None:
         )
 
 
-def check_running(name: str, x: Tensor, **statistics: Tensor | None) -> None:
+def check_running(name: str, x: Tensor, mask: Tensor | None, **statistics: Tensor | None) -> None:
     """Refuse now whatever would fail between moving one running statistic and the other."""
     for role, t in statistics.items():
         if t is None:
             continue
         check_dtype(name, x, role, t)
+        if x._rl_level is not None or mask is not None:
+            check_batched_write(f"{name}, to update {role},", t, (x, mask))
         if t._rl_strides is not None or t._rl_storage is not None or x._rl_storage is not None:
             check_no_repeats(name, t)
             check_writable(name, t)

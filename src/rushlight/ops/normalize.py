@@ -13,6 +13,7 @@ from typing import Any
 from ..core import dtypes, geometry
 from ..core.geometry import Shape
 from ..core.op import Fused
+from ..core.state import local
 from ..core.tensor import Spec, Tensor
 from ..kernels.norms import launch
 from ..kernels.norms.problem import Problem
@@ -40,7 +41,9 @@ def _describe(x: Tensor, kind: str, groups: int) -> tuple[Problem, Shape | None,
         )
     strides = geometry.format_strides(shape, geometry.suggest_format(shape, x._rl_strides))
     positions, groups = math.prod(shape[2:]), groups if kind == "group" else shape[1]
-    problem = Problem(kind, shape[0], shape[1], positions, groups, strides is not None or positions == 1)
+    problem = Problem(
+        kind, shape[0], shape[1], positions, groups, strides is not None or positions == 1
+    )
     return problem, strides, shape[1:2], (shape[0], groups) if kind == "group" else shape[1:2]
 
 
@@ -108,6 +111,16 @@ class _Grouped:
         if self.problem.kind == "rms":
             return x
         return x - pivot if self.problem.kind == "given" else (x - pivot) - self.mean(x - pivot)
+
+    def standardized(self, mean: Tensor, invstd: Tensor) -> tuple[Tensor, Tensor]:
+        """The normalized input and the inverse deviation, from the statistics that were saved."""
+        invstd = self.statistic(invstd)
+        deviation = self.deviation(self.data(self.x), self.statistic(mean))
+        if self.problem.kind != "given":
+            # The saved value is a constant. This factor is 1, and restores its dependence on x.
+            var = self.mean(deviation * deviation)
+            invstd = invstd * (1 + (var - var.detach()) * invstd * invstd).rsqrt()
+        return deviation * invstd, invstd
 
     def like_input(self, t: Tensor) -> Tensor:
         format = geometry.suggest_format(self.x._rl_shape, self.strides)
@@ -193,6 +206,13 @@ def _(
     )
 
 
+@normalize.batch_partial
+def _(size: int, batched: list[bool], x: Tensor, *rest: Any) -> Any:
+    # For layer and RMS norm the batch is one more leading dimension.
+    fits = rest[5] in _POSITIONAL and not any(batched[1:])
+    return normalize.apply(x, *rest) if fits else NotImplemented
+
+
 @normalize.joint_vjp("input", "weight", "bias")
 def _(
     grad: Tensor, needs: list[bool], input: Tensor, weight: Any, mask: Any, out1: Tensor,
@@ -208,13 +228,8 @@ def _backward_on_ops(
     groups: int, needs: tuple[bool, ...],
 ) -> tuple[Tensor | None, ...]:  # fmt: skip
     grouped = _Grouped(x, mask, kind, groups)
-    grad, invstd = grouped.data(grad), grouped.statistic(invstd)
-    deviation = grouped.deviation(grouped.data(x), grouped.statistic(mean))
-    if kind != "given":
-        # The saved value is a constant. This factor is 1, and restores its dependence on x.
-        var = grouped.mean(deviation * deviation)
-        invstd = invstd * (1 + (var - var.detach()) * invstd * invstd).rsqrt()
-    unit, x_grad = deviation * invstd, None
+    grad, x_grad = grouped.data(grad), None
+    unit, invstd = grouped.standardized(mean, invstd)
     if needs[0]:
         g = grad if weight is None else grad * grouped.parameter(weight)
         if kind != "given":
@@ -252,6 +267,35 @@ def _(
     parameter = Spec(parameter_shape, x._rl_dtype._compute, extra=(problem,))
     specs = Spec(x._rl_shape, x._rl_dtype, strides, extra=(problem,)), parameter, parameter
     return tuple([spec if needed else None for spec, needed in zip(specs, needs)])
+
+
+@normalize_backward.batch_partial
+def _(
+    size: int, batched: list[bool], grad: Tensor, x: Tensor, weight: Any, mask: Any, mean: Tensor,
+    invstd: Tensor, kind: str, groups: int, needs: tuple[bool, ...],
+) -> Any:  # fmt: skip
+    if kind not in _POSITIONAL or batched[2]:
+        return NotImplemented
+    grad, x, mean, invstd = (
+        t if batched[n] else t.expand(size, *t.shape)
+        for n, t in ((0, grad), (1, x), (4, mean), (5, invstd))
+    )
+    operands = grad, x, weight, None, mean, invstd, kind, groups
+    x_grad = normalize_backward.apply(*operands, (True, False, False))[0] if needs[0] else None
+    # The kernel would sum the parameters' gradients over the members too.
+    compute, leading = x._rl_dtype._compute, tuple(range(1, x.ndim - groups))
+
+    def total(t: Tensor) -> Tensor:
+        return t.sum(leading) if leading else t
+
+    grad, weight_grad = grad.to(compute, copy=not leading), None
+    if needs[1] and local.state.plain and x._rl_plain and not x._rl_requires_grad:
+        # Nothing will differentiate this, so the statistics may stay constants.
+        weight_grad = total(grad * (x if kind == "rms" else x - mean) * invstd)
+    elif needs[1]:
+        unit = _Grouped(x, None, kind, groups).standardized(mean, invstd)[0]
+        weight_grad = total(grad * unit.reshape(x._rl_shape))
+    return x_grad, weight_grad, total(grad) if needs[2] else None
 
 
 @normalize_backward.kernel

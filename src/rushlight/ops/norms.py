@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 from ..core import dtypes
 from ..core.geometry import Shape
+from ..core.grad_mode import no_grad
 from ..core.op import composite
-from ..core.state import local, override
+from ..core.state import local
 from ..core.tensor import Tensor
 from .group_statistics import group_statistics
 from .namespace import publish_op
@@ -38,11 +39,14 @@ def choose_backend(x: Tensor, cudnn_enabled: bool) -> Backend:
 def _track(running: Sequence[Any], seen: Sequence[Tensor], momentum: float, valid: Any) -> None:
     """Move running statistics towards a batch's, where the tensor `valid` holds if there is one."""
     for held, new in zip(running, seen):
-        if held is None or (valid is None and move_towards(held, new, momentum)):
-            continue
-        with override(grad_enabled=False):
-            moved = held.to(new.dtype).lerp(new, momentum)
-            held.copy_(moved if valid is None else moved.where(valid, held))
+        if held is not None and not (valid is None and move_towards(held, new, momentum)):
+            _move(held, new, momentum, valid)
+
+
+@no_grad()
+def _move(held: Tensor, new: Tensor, momentum: float, valid: Any) -> None:
+    moved = held.to(new.dtype).lerp(new, momentum)
+    held.copy_(moved if valid is None else moved.where(valid, held))
 
 
 def _with_running(

@@ -24,7 +24,6 @@ from .distributions import (
     factory,
     factory_like,
 )
-from .joining import stack
 from .namespace import function, sizes
 
 _REQUIRED = "Generator? generator"
@@ -182,9 +181,10 @@ def _define_randperm(name: str, keywords: str) -> Op:
 
     @op.batch_partial
     def _(size: int, batched: Any, n: int, *rest: Any) -> Any:
-        if size == 0:
-            return op.apply(0, *rest).view(0, n)
-        return stack([op.apply(n, *rest) for _ in range(size)])
+        *generator, dtype, _, device, _ = rest
+        chosen = generator[0] if generator else None
+        keys = rand(size, n, dtype=dtypes.float64, device=device, generator=chosen)
+        return keys.argsort(1).to(dtype or dtypes.int64)
 
     return op
 

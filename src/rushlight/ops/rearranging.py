@@ -92,13 +92,13 @@ def _outside(name: str, x: Tensor, diagonal: int) -> Tensor:
 @public(out=True)
 def tril(input: Tensor, diagonal: int = 0) -> Tensor:
     """A copy with zeros above a diagonal of the last two dimensions."""
-    return input.masked_fill(_outside("tril", input, diagonal), 0).contiguous()
+    return input.masked_fill(_outside("tril", input, diagonal), 0)
 
 
 @public(out=True)
 def triu(input: Tensor, diagonal: int = 0) -> Tensor:
     """A copy with zeros below a diagonal of the last two dimensions."""
-    return input.masked_fill(_outside("triu", input, diagonal), 0).contiguous()
+    return input.masked_fill(_outside("triu", input, diagonal), 0)
 
 
 @method()

@@ -32,12 +32,12 @@ from .distributions import (
     zero_derivative,
 )
 from .in_place import in_place
-from .namespace import function, method, public, write_out
+from .namespace import FUNCTIONS, function, method, public, write_out
 from .random_factories import create, normal_of_size
 
 _uniform_ = refill("uniform", "float from=0., float to=1., ", UNIFORM)[1]
 _normal_ = refill("normal_functional", "float mean=0., float std=1., ", NORMAL, "normal_")[1]
-_exponential_ = refill("exponential", "float lambd=1., ", EXPONENTIAL)[1]
+_exponential, _exponential_ = refill("exponential", "float lambd=1., ", EXPONENTIAL)
 _random_ = refill("random", "", NATURAL)[1]
 _random_to_ = refill("random.to", "int to, ", BELOW)[1]
 _random_from_ = refill("random.from", "int from, int? to, ", RANGE)[1]
@@ -132,6 +132,13 @@ def _(out: np.ndarray, *args: Any) -> None:
     draw(generator, kernels.bernoulli_each, out, p)
 
 
+def _bernoulli_alike(x: Tensor, p: Tensor, generator: Any) -> Tensor:
+    options = {"dtype": p.dtype._compute, "device": x.device, "generator": generator}
+    return (FUNCTIONS["rand"](x.shape, **options) < p).to(x.dtype)
+
+
+_bernoulli.batch_same(lambda p, generator: _bernoulli_alike(p, p, generator), checks_values=True)
+_bernoulli_each.batch_same(_bernoulli_alike, checks_values=True)
 _bernoulli_each_ = in_place(_bernoulli_each)
 
 
@@ -174,12 +181,21 @@ def _normal_kernel(out: np.ndarray, mean: Any, std: Any, generator: Any) -> None
     casts.assign(out, np.asarray(out + mean))
 
 
+def _normal_alike(mean: Any, std: Any, generator: Any) -> Tensor:
+    spec = _normal_spec(mean, std, generator)
+    mean, std = (t.detach() if isinstance(t, Tensor) else t for t in (mean, std))
+    device = (mean if isinstance(mean, Tensor) else std).device
+    noise = FUNCTIONS["randn"](spec.shape, dtype=spec.dtype, device=device, generator=generator)
+    return (noise * std + mean).to(spec.dtype)
+
+
 def _define_normal(mean: str, std: str) -> Op:
     default = "=1." if std == "float" else ""
     schema = f"normal.{mean}_{std}({mean} mean, {std} std{default}, *, {GENERATOR}) -> Tensor"
     op = Op(schema, random=True)
     op.meta(_normal_spec)
     op.kernel(_normal_kernel)
+    op.batch_same(_normal_alike, checks_values=std == "Tensor")
     zero_derivative(op, *[op._schema.names[n] for n in op.tensor_positions])
     _batch_together(op)
     return op
@@ -261,10 +277,26 @@ def _(out: np.ndarray, weights: np.ndarray, count: int, replacement: bool, gener
 @_multinomial.batch_partial
 def _(size: int, batched: Sequence[bool], weights: Tensor, count: int, *rest: Any) -> Any:
     weights = spread(size, batched[0], weights)
-    if weights.ndim not in (2, 3):
-        raise RuntimeError(f"multinomial: prob_dist must be 1 or 2 dim, not {weights.ndim - 1}")
     rows = weights.flatten(0, -2)
     return _multinomial.apply(rows, count, *rest).view(*weights.shape[:-1], count)
+
+
+def _multinomial_alike(weights: Tensor, count: int, replacement: bool, generator: Any) -> Tensor:
+    """The kernel's two methods, on ops."""
+    weights, options = (
+        weights.detach().double(),
+        {"dtype": dtypes.float64, "device": weights.device},
+    )
+    weights = weights / weights.amax(-1, True)
+    if replacement and count > 1:
+        fractions = FUNCTIONS["rand"](*weights.shape[:-1], count, 1, generator=generator, **options)
+        bounds = weights.cumsum(-1).unsqueeze(-2)
+        return (bounds / bounds[..., -1:] <= fractions).sum(-1)
+    waits = _exponential(FUNCTIONS["empty"](weights.shape, **options), generator=generator)
+    return (weights / waits).masked_fill(weights == 0, -1).topk(count).indices
+
+
+_multinomial.batch_same(_multinomial_alike, checks_values=True)
 
 
 @public(out=True)

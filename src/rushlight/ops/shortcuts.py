@@ -150,8 +150,9 @@ def in_place(family: Family, general: Form) -> Form:
                     quiet().run(ufunc, x, y, x)
                     input._rl_counter[0] += 1
                     return input
-            elif counts and dtype is int64 and type(other) is int and abs(other) < 2**63:
-                if x is not None and not x.ndim and x.flags.writeable:
+            elif counts and dtype is int64 and type(other) is int and x is not None:
+                in_range = abs(other) < 2**63
+                if in_range and not x.ndim and x.flags.writeable:
                     ufunc(x, other, x)
                     input._rl_counter[0] += 1
                     return input

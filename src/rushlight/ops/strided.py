@@ -123,7 +123,7 @@ def _(tangents: list[Any], out: Tensor, x: Tensor, *rest: Any) -> Tensor:
 
 @as_strided_op.batch
 def _(x: Tensor, size: Shape, stride: Shape, offset: int | None) -> Tensor:
-    member, window = _member(x), checked_window("as_strided", x, size, stride, offset)
+    member, window = _member(x), _window(spec_of(x), size, stride, offset)
     if 0 not in size and (window.offset < member.offset or _end(window) > _end(member)):
         raise RuntimeError(
             f"vmap: as_strided with sizes {list(size)}, strides {list(stride)} and offset "
@@ -206,7 +206,7 @@ def _(tangents: list[Any], out: Tensor, x: Tensor, source: Tensor, *rest: Any) -
 @_scatter.batch
 def _(x: Tensor, source: Tensor, size: Shape, stride: Shape, offset: int | None) -> Tensor:
     count, own = x.shape[0], _member(x)
-    window = checked_window("as_strided_scatter", x, size, stride, offset)
+    window = _window(own, size, stride, offset)
     step = max(_end(own), _end(window))
     own, window = _stacked(own, count, step), _stacked(window, count, step)
     return _overlaid(x, own, source, window, count * step)

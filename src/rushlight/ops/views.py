@@ -75,7 +75,7 @@ _view = view_op("view(SymInt[] size)")
 _view.normalize(lambda x, shape: (x, infer_shape(shape, x)))
 _view.vjp(self=lambda grad, self_spec: grad.reshape(self_spec.shape))
 _view.jvp(lambda tangents, out, x, shape: tangents[0].reshape(shape))
-_view.batch(lambda x, shape: x.view(x.shape[0], *shape))
+_view.batch(lambda x, shape: _view.apply(x, (x._rl_shape[0], *shape)))
 _view.inverse(lambda source, new, shape: new.reshape(source.shape))
 
 
@@ -223,7 +223,7 @@ def permute(input: Tensor, *order: Any, dims: Sequence[int] | None = None) -> Te
 _transpose = view_op("transpose.int(int dim0, int dim1)")
 _transpose.normalize(lambda x, a, b: (x, wrap_dim(a, x.ndim), wrap_dim(b, x.ndim)))
 _transpose.vjp(self=lambda grad, dim0, dim1: _transpose.apply(grad, dim0, dim1))
-_transpose.batch(lambda x, a, b: alias.apply(x) if a == b else x.transpose(a + 1, b + 1))
+_transpose.batch(lambda x, a, b: alias.apply(x) if a == b else _transpose.apply(x, a + 1, b + 1))
 _transpose.inverse(lambda source, new, a, b: new.transpose(a, b))
 
 
@@ -243,7 +243,7 @@ def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
 
 _t = view_op("t()")
 _t.vjp(self=lambda grad: _t.apply(grad))
-_t.batch(lambda x: x.transpose(1, 2) if x.ndim == 3 else alias.apply(x))
+_t.batch(lambda x: _transpose.apply(x, 1, 2) if x.ndim == 3 else alias.apply(x))
 _t.inverse(lambda source, new: new.t())
 
 
@@ -297,7 +297,7 @@ def movedim(input: Tensor, source: int | Sequence[int], destination: int | Seque
 _unsqueeze = view_op("unsqueeze(int dim)")
 _unsqueeze.normalize(lambda x, dim: (x, wrap_dim(dim, x.ndim + 1)))
 _unsqueeze.vjp(self=lambda grad, dim: grad.squeeze(dim))
-_unsqueeze.batch(lambda x, dim: x.unsqueeze(dim + 1))
+_unsqueeze.batch(lambda x, dim: _unsqueeze.apply(x, dim + 1))
 _unsqueeze.inverse(lambda source, new, dim: new.squeeze(dim))
 
 

@@ -8,8 +8,7 @@ from typing import Any, Protocol
 
 from ..core import dtypes
 from ..core.execute import check_no_repeats, check_writable
-from ..core.grad_mode import enable_grad
-from ..core.state import local, override
+from ..core.state import local
 from ..core.tensor import Tensor
 from ..ops.namespace import FUNCTIONS
 from .optimizer import Optimizer
@@ -77,13 +76,16 @@ class StagedOptimizer(Optimizer):
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
         """Update every parameter that has a gradient. Returns what `closure` does, if given."""
-        loss = None
-        if closure is not None:
-            with enable_grad():
-                loss = closure()
-        with override(grad_enabled=bool(self.defaults.get("differentiable"))):
+        state = local.state
+        outer = state.grad_enabled
+        try:  # unlike a `with` block, this leaves Ctrl-C no moment at which the mode stays changed
+            state.grad_enabled = True
+            loss = None if closure is None else closure()
+            state.grad_enabled = bool(self.defaults.get("differentiable"))
             for update in list(self._prepared()):
                 update.run()
+        finally:
+            state.grad_enabled = outer
         return loss
 
     def _prepared(self) -> Iterator[Prepared]:

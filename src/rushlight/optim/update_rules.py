@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes
+from ..core.execute import check_batched_write
 from ..core.state import local
 from ..core.tensor import Tensor
 from ..core.tensor_lists import Survey, scalars_into
@@ -210,8 +211,11 @@ class Update:
         name, tensors = self.formula.__name__, [column[position] for column in self.lists]
         for t in tensors:
             check_suits(name, tensors[0], t)
+        sources = [*tensors, *self.options.values(), *(c[position] for c in self.each.values())]
         for j in self.written:
             check_target(name, tensors[j])
+            if local.state.levels:
+                check_batched_write(name, tensors[j], sources)
         if "step" in self.each:
             check_step(name, self.each["step"][position])
         for column in self.each.values():

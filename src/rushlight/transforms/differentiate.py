@@ -13,16 +13,29 @@ from ..core.forward import DualLevel
 from ..core.history import edge_of
 from ..core.op import Op
 from ..core.pytree import tree_flatten, tree_map_only
-from ..core.state import local
+from ..core.state import local, override
 from ..core.tensor import Tensor
 from ..core.tracking import track
-from .levels import Level, check_tensors
+from .custom.call import (
+    Call,
+    Crossing,
+    Needs,
+    Outcome,
+    as_results,
+    differentiate,
+    like_output,
+    run_function,
+)
+from .custom.recording import among
+from .levels import Level, Wrapper, check_tensors, enters_dims
 
 Argnums = int | tuple[int, ...]
 
 
 class Differentiate(Level):
     """Passes ops on its wrappers through the same autograd layer as plain tensors."""
+
+    keeps_history = True
 
     def __init__(self, name: str, dual: DualLevel | None = None) -> None:
         self.name, self.dual = name, dual
@@ -32,13 +45,58 @@ class Differentiate(Level):
     def run(self, op: Op, args: Sequence[Any]) -> Any:
         if (op.is_view or op.mutates) and not self.owns(args[0]):
             if any(map(self._varies, op.tensors(args))):
-                raise RuntimeError(
-                    f"{self.name}: {op._opname} would write a differentiated value into a tensor "
-                    "from outside the function. Pass that tensor as an argument, or clone it."
-                )
+                raise self._outside_write(op._opname)
             return self._pass_down(op, args)
         lifted = op.map_tensors(self._lift, args)
         return track(op, lifted, self._below, local.state.grad_enabled, self.dual)
+
+    def call_function(self, call: Call, args: Sequence[Any], needs: Needs) -> Outcome:
+        lifted = [self._lift(t) if isinstance(t, Tensor) else t for t in args]
+        constants = [t for t, arg in zip(lifted, args) if t is not arg]
+        varies = any(map(self._varies, args))
+
+        def compute(ctx: Any) -> Any:
+            def wrap(value: Tensor) -> Any:
+                # This level could not follow writes between two wrappers of the same memory.
+                return self.wrap(value.clone() if crossing.aliases_input(value) else value)
+
+            with self._outside():
+                crossing = Crossing(lifted, self.unwrap)
+                output, notes = run_function(call, crossing.args, ctx.needs_input_grad)
+                results = [crossing.up(t, wrap) for t in as_results(output)]
+            assert notes is not None
+            notes.map(crossing.up).write(ctx)
+            ctx._rl_transformed = True
+            if varies and any(among(t, constants) for t in ctx._rl_dirty):
+                raise self._outside_write(call.function.__name__)
+            return like_output(output, results)
+
+        output, notes = differentiate(
+            call, lifted, needs, compute, local.state.grad_enabled, self.dual
+        )
+
+        def given(t: Any) -> Any:
+            return t._rl_inner if among(t, constants) else t
+
+        return like_output(output, list(map(given, as_results(output)))), notes and notes.map(given)
+
+    def twin(self, wrapper: Wrapper) -> Tensor:
+        other = super().twin(wrapper)
+        if self.dual is not None:
+            self.dual.share(other, wrapper)
+        return other
+
+    def _outside_write(self, name: str) -> RuntimeError:
+        return RuntimeError(
+            f"{self.name}: {name} would write a differentiated value into a tensor from outside "
+            "the function. Pass that tensor as an argument, or clone it."
+        )
+
+    def _outside(self) -> override:
+        return self.suspended(grad_enabled=local.state.grad_enabled and self.outer_grad_enabled)
+
+    def takes_whole(self, op: Op) -> bool:
+        return self.dual is None and op.derivative is not None
 
     def _varies(self, t: Tensor) -> bool:
         if not self.owns(t):
@@ -56,7 +114,7 @@ class Differentiate(Level):
         return constant
 
     def _pass_down(self, op: Op, args: Sequence[Any]) -> Any:
-        with self.suspended(grad_enabled=local.state.grad_enabled and self.outer_grad_enabled):
+        with self._outside():
             return op.apply(*op.map_tensors(self.unwrap, args))
 
     def _below(self, op: Op, args: Sequence[Any]) -> Any:
@@ -124,6 +182,7 @@ def reverse_mode(
     return structure.unflatten(outputs), pull_back, *aux
 
 
+@enters_dims
 def vjp(func: Callable[..., Any], *primals: Any, has_aux: bool = False) -> Any:
     """`func(*primals)`, and a function from cotangents of that to a gradient for each primal."""
     return reverse_mode("vjp", func, primals, has_aux)
@@ -153,6 +212,7 @@ def grad_and_value(
     """Like `grad`, but the new function returns `(gradient, what func returned)`."""
 
     @functools.wraps(func)
+    @enters_dims
     def differentiated(*args: Any, **kwargs: Any) -> Any:
         of_chosen, primals = choose_arguments("grad", func, argnums, args, kwargs)
         value, pull_back, *aux = reverse_mode("grad", of_chosen, primals, has_aux)
@@ -179,6 +239,7 @@ def grad(
     return differentiated
 
 
+@enters_dims
 def jvp(
     func: Callable[..., Any],
     primals: tuple[Any, ...],

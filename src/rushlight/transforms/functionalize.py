@@ -13,7 +13,17 @@ from ..core.pytree import tree_map_only
 from ..core.tensor import Tensor
 from ..core.views import Steps, replay
 from ..ops.copies import copy
-from .levels import Level
+from .custom.call import (
+    Call,
+    Crossing,
+    Needs,
+    Notes,
+    Outcome,
+    as_results,
+    like_output,
+    run_function,
+)
+from .levels import Level, enters_dims
 
 
 class _Memory:
@@ -56,6 +66,27 @@ class Functionalize(Level):
                 return args[0]
             return map_results(self.adopt, op.apply(*values))
 
+    def call_function(self, call: Call, args: Sequence[Any], needs: Needs) -> Outcome:
+        def noting(ctx: Any, *values: Any) -> Any:
+            output = call.forward(ctx, *values)
+            if ctx._rl_dirty:
+                raise NotImplementedError(
+                    f"functionalize: {call.function.__name__} uses mark_dirty, which is not "
+                    "supported yet"
+                )
+            return output
+
+        def forward(ctx: Any, *values: Any) -> Any:
+            output = functionalize(functools.partial(noting, ctx))(*values)
+            Notes.of(ctx).map(release).write(ctx)
+            return output
+
+        with self.suspended():
+            crossing = Crossing(args, self.unwrap)
+            output, notes = run_function(call._replace(forward=forward), crossing.args, needs)
+        results = [crossing.up(t, self.adopt) for t in as_results(output)]
+        return like_output(output, results), notes and notes.map(crossing.up)
+
     def _view(self, op: Op, args: Sequence[Any], out: Any) -> Any:
         memory, steps = args[0]._rl_memory, args[0]._rl_steps
         if op.piece_rule is None:
@@ -85,6 +116,7 @@ def functionalize(func: Callable[..., Any], *, remove: str = "mutations") -> Cal
         raise NotImplementedError(f"functionalize: remove={remove!r} is not supported yet")
 
     @functools.wraps(func)
+    @enters_dims
     def pure(*args: Any, **kwargs: Any) -> Any:
         level = Functionalize()
         wrappers: dict[Tensor, Any] = {}

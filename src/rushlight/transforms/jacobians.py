@@ -11,7 +11,7 @@ from ..core.tensor import Tensor
 from ..ops.namespace import FUNCTIONS
 from .batching import vmap
 from .differentiate import Argnums, check_like, choose_arguments, forward_mode, reverse_mode
-from .levels import check_tensors
+from .levels import check_tensors, enters_dims
 
 Product = Callable[[list[Tensor]], Sequence[Tensor]]
 
@@ -95,6 +95,7 @@ def jacrev(
         raise ValueError(f"jacrev: `chunk_size` should be greater than 0, got {chunk_size!r}")
 
     @functools.wraps(func)
+    @enters_dims
     def jacobian(*args: Any, **kwargs: Any) -> Any:
         of_chosen, primals = choose_arguments("jacrev", func, argnums, args, kwargs)
         _, input_structure = _real_leaves("jacrev", "inputs", primals)
@@ -119,6 +120,7 @@ def jacfwd(
     """The function that gives the Jacobian of `func` by forward mode, all columns at once."""
 
     @functools.wraps(func)
+    @enters_dims
     def jacobian(*args: Any, **kwargs: Any) -> Any:
         of_chosen, primals = choose_arguments("jacfwd", func, argnums, args, kwargs)
         inputs, input_structure = _real_leaves("jacfwd", "inputs", primals)
@@ -156,6 +158,7 @@ def hessian(func: Callable[..., Any], argnums: Argnums = 0) -> Callable[..., Any
     return jacfwd(jacrev(func, argnums), argnums)
 
 
+@enters_dims
 def linearize(func: Callable[..., Any], *primals: Any) -> tuple[Any, Callable[..., Any]]:
     """`func(*primals)`, and its `jvp` there as a function of tangents, which never runs `func`."""
     leaves, input_structure = tree_flatten(primals)

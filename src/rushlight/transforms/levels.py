@@ -6,14 +6,23 @@ wrapping the results. None knows about the others, so they nest in any order.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import functools
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar, cast
 
+from ..core.devices import CPU
 from ..core.dispatch import release
+from ..core.geometry import contiguous_strides
 from ..core.op import Op
 from ..core.state import local, override
-from ..core.tensor import Spec, Tensor, spec_of, without_data
+from ..core.storage import UntypedStorage, storage_on
+from ..core.tensor import Spec, Tensor, spec_of, without_data, wrap
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+#: Empty until first-class dims are imported. Then it holds `run(function, args, kwargs)`.
+DIMS_HOOK: list[Callable[..., Any]] = []
 
 
 class Wrapper(Tensor):
@@ -22,25 +31,45 @@ class Wrapper(Tensor):
     _rl_plain = False
     _rl_inner: Tensor
 
+    def untyped_storage(self) -> UntypedStorage:
+        # Made on demand: few wrappers need one, and it costs as much as the rest of the wrapper.
+        if self._rl_storage is None:
+            self._rl_storage = storage_on(None, spec_of(self).bytes_needed())
+            self._rl_storage._register(self)
+        return self._rl_storage
+
 
 class Level:
     """One running transform."""
 
     name = "transform"
     active = False
+    #: Whether each of its wrappers stands for many values.
+    batches = False
+    #: Whether its wrappers record a history, which `autograd.grad` can follow.
+    keeps_history = False
 
     def run(self, op: Op, args: Sequence[Any]) -> Any:
         """Handle an op, while this level is the innermost."""
         raise NotImplementedError
 
+    def call_function(self, call: Any, args: Sequence[Any], needs: Any) -> Any:
+        """Handle a custom Function likewise. See Note [Functions under transforms]."""
+        raise NotImplementedError(f"{self.name}: autograd.Function is not supported")
+
+    def takes_whole(self, op: Op) -> bool:
+        """Whether `run` can handle a fused op, which otherwise decomposes."""
+        return False
+
     @contextmanager
     def running(self, **settings: Any) -> Iterator[None]:
+        was_active = self.active  # a custom Function's rules enter their level again
         try:
             self.active = True
             with override(levels=(*local.state.levels, self), **settings):
                 yield
         finally:
-            self.active = False
+            self.active = was_active
 
     def suspended(self, **settings: Any) -> override:
         return override(levels=local.state.levels[:-1], **settings)
@@ -49,8 +78,18 @@ class Level:
         return isinstance(t, Wrapper) and t._rl_level is self
 
     def wrap(self, inner: Tensor, spec: Spec | None = None) -> Any:
-        wrapper = without_data(spec or spec_of(inner), inner.device, Wrapper)
-        wrapper.__dict__.update(_rl_level=self, _rl_inner=inner)
+        storage = inner._rl_storage
+        if storage is not None and storage.device is not CPU:
+            wrapper: Any = without_data(spec or spec_of(inner), storage.device, Wrapper)
+        elif spec is None:
+            wrapper = wrap(None, inner._rl_shape, inner._rl_dtype, Wrapper)
+            wrapper._rl_strides, wrapper._rl_offset = inner._rl_strides, inner._rl_offset
+        else:
+            wrapper = wrap(None, spec.shape, spec.dtype, Wrapper)
+            wrapper._rl_offset = spec.offset
+            if spec.strides and spec.strides != contiguous_strides(spec.shape):
+                wrapper._rl_strides = spec.strides
+        wrapper._rl_level, wrapper._rl_inner = self, inner
         return wrapper
 
     def unwrap(self, t: Any) -> Any:
@@ -65,9 +104,26 @@ class Level:
         return self.wrap(wrapper._rl_inner, spec_of(wrapper))
 
 
+def enters_dims(transformed: F) -> F:
+    """Make a transform run inside the first-class dims of its arguments."""
+
+    @functools.wraps(transformed)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        if DIMS_HOOK:
+            return DIMS_HOOK[0](transformed, args, kwargs)
+        return transformed(*args, **kwargs)
+
+    return cast(F, call)
+
+
 def check_tensors(name: str, role: str, leaves: Sequence[Any]) -> list[Tensor]:
     """The leaves of a transform's inputs or outputs, which must all be tensors."""
     for leaf in leaves:
         if not isinstance(leaf, Tensor):
             raise ValueError(f"{name}: expected only Tensors as {role}, got {type(leaf).__name__}")
+        if leaf._rl_intercept is not None:
+            raise ValueError(
+                f"{name}: one of the {role} has first-class dims that did not come from an "
+                "argument. Pass the tensor with those dims as an argument, or `order` them first."
+            )
     return list(map(release, leaves))

@@ -195,7 +195,7 @@ def _input_names(function: Callable[..., Any], args: tuple[Any, ...]) -> list[st
 def trace(
     function: Callable[..., Any], args: tuple[Any, ...], mode: str
 ) -> tuple[Tracer, Assumptions, Any]:
-    """Run `function` on real, fake or symbolic inputs. The last result is its outputs' structure."""
+    """Run `function` on real, fake or symbolic inputs. The last result is the output structure."""
     if local.state.levels or local.state.tracer:
         raise NotImplementedError("make_fx inside a transform or a trace is not supported yet")
     tracer = Tracer()

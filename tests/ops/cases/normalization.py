@@ -29,6 +29,7 @@ def evaluated(m, x, w, b):
 
 
 def channels_last(m, x, w, b):
+    w = w.contiguous()  # PyTorch's backward ignores its strides in this layout
     return F(m).batch_norm(x.contiguous(memory_format=m.channels_last), None, None, w, b, True)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...core import dtypes
+from ...core.execute import check_batched_write
 from ...core.grad_mode import no_grad
 from ...core.tensor import Tensor
 from ...ops.namespace import FUNCTIONS
@@ -158,12 +159,23 @@ class _BatchNorm(_NormBase):
         if self.training and not self.track_running_stats:
             mean = var = None
         count = self.num_batches_tracked if self.training and self.track_running_stats else None
-        if momentum is None:  # the plain average of all batches
+        if count is not None and mask is not None:
+            check_batched_write("batch_norm, to update num_batches_tracked,", count, [mask])
+        pending = []
+        if momentum is None and count is not None and count._rl_level is not None:
+            # Under a transform the momentum is a tensor, so copies take the batch's statistics.
+            for held in (mean, var):
+                check_batched_write("batch_norm", held, [count])
+            pending = [(held, held.clone()) for held in (mean, var)]
+            mean, var, momentum = pending[0][1], pending[1][1], 1.0
+        elif momentum is None:  # the plain average of all batches
             momentum = 0.0 if count is None else 1 / (count.item() + 1)
         use_batch = self.training or (mean is None and var is None)
         out = F.batch_norm(
             input, mean, var, self.weight, self.bias, use_batch, momentum, self.eps, mask=mask
         )
+        for held, seen in pending:
+            held.lerp_(seen, 1 / (self.num_batches_tracked + 1).to(held.dtype))
         # An empty batch counts, as in PyTorch, unless the count would dilute the plain average.
         if count is not None and (self.momentum is not None or 0 not in input._rl_shape):
             count.add_(1 if mask is None else mask.sum() > 1)

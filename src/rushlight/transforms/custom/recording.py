@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..core.forward import DualLevel, conform_tangent
-from ..core.grad_mode import no_grad
-from ..core.history import rebase, set_edge, twin
-from ..core.tensor import Tensor, spec_of
-from ..core.views import Origin, check_in_place, share_requires_grad
-from ..ops.views import alias
-from ._context import FunctionCtx, Saved, one_each
+from ...core.forward import DualLevel, conform_tangent
+from ...core.grad_mode import no_grad
+from ...core.history import rebase, set_edge, twin
+from ...core.saved import Packed
+from ...core.state import local
+from ...core.tensor import Tensor, spec_of
+from ...core.views import Origin, check_in_place, share_requires_grad
+from ...ops.views import alias
+from .context import FunctionCtx, Saved, one_each
 
 
-def _among(t: Any, values: Sequence[Any]) -> bool:
+def among(t: Any, values: Sequence[Any]) -> bool:
     return any(t is value for value in values)
 
 
 def _is_differentiable(ctx: FunctionCtx, result: Any) -> bool:
     if not isinstance(result, Tensor) or not result._rl_dtype._differentiable:
         return False
-    return not _among(result, ctx._rl_constant)
+    return not among(result, ctx._rl_constant)
 
 
 def adopt_results(
@@ -31,7 +33,7 @@ def adopt_results(
     name = ctx._forward_cls.__name__
     for t in ctx._rl_dirty:
         t._rl_counter[0] += 1  # it may have been written behind our back, as through NumPy
-        if recording and not (_among(t, args) and _among(t, results)):
+        if recording and not (among(t, args) and among(t, results)):
             raise RuntimeError(
                 f"{name}: Some elements marked as dirty during the forward method were not "
                 "returned as output, or were not inputs. A dirty tensor must be both."
@@ -41,9 +43,9 @@ def adopt_results(
     adopted = []
     for index, t in enumerate(results):
         if recording and _is_differentiable(ctx, t):
-            t = _with_history(ctx, index, t, _among(t, args))
-        elif isinstance(t, Tensor) and not _among(t, ctx._rl_dirty):
-            t = t.detach() if t._rl_requires_grad else _view_of(t) if _among(t, args) else t
+            t = _with_history(ctx, index, t, among(t, args))
+        elif isinstance(t, Tensor) and not among(t, ctx._rl_dirty):
+            t = t.detach() if t._rl_requires_grad else _view_of(t) if among(t, args) else t
         elif recording and isinstance(t, Tensor) and t._rl_requires_grad:
             t.detach_()
         adopted.append(t)
@@ -60,7 +62,7 @@ def _view_of(t: Tensor) -> Tensor:
 
 def _with_history(ctx: FunctionCtx, index: int, t: Tensor, is_input: bool) -> Tensor:
     edge = (ctx, index, t._rl_shape, t._rl_dtype)
-    if _among(t, ctx._rl_dirty):
+    if among(t, ctx._rl_dirty):
         rebase(t, edge)
         return t
     # A tensor that was differentiable before this call keeps its own history.
@@ -78,17 +80,18 @@ def _with_history(ctx: FunctionCtx, index: int, t: Tensor, is_input: bool) -> Te
 
 def save(ctx: FunctionCtx, args: Sequence[Any], results: Sequence[Any]) -> None:
     """Keep what `save_for_backward` was given, holding nothing that leads back to `ctx`."""
-    saved = []
+    saved, hooks = [], local.state.saved_hooks
     for t in ctx._rl_to_save:
         if t is None:
             saved.append(Saved(None, 0, None))
             continue
         places = (n for n, result in enumerate(results) if result is t and t._rl_requires_grad)
         result = max(places, default=None)
-        views_result = t._rl_view is not None and _among(t._rl_view.base, results)
-        if result is not None or (views_result and not _among(t, args)):
+        views_result = t._rl_view is not None and among(t._rl_view.base, results)
+        if result is not None or (views_result and not among(t, args)):
             t = twin(t)
-        saved.append(Saved(t, t._rl_counter[0], result))
+        kept = Packed(t, hooks) if hooks is not None and hooks._applies() else t
+        saved.append(Saved(kept, t._rl_counter[0], result))
     ctx._rl_saved = saved
 
 
@@ -104,12 +107,12 @@ def push_tangents(
     function = ctx._forward_cls
     with dual:
         for position, (t, tangent) in enumerate(zip(args, tangents)):
-            if tangent is not None and _among(t, ctx._rl_dirty):
+            if tangent is not None and among(t, ctx._rl_dirty):
                 tangents[position] = tangent.clone()  # `jvp` writes to it, and it may be shared
             elif tangent is None and ctx._rl_materialize and isinstance(t, Tensor):
                 tangents[position] = t.new_zeros(t.shape) if t.dtype._differentiable else None
         who = f"{function.__name__}.jvp"
-        pushed = one_each(who, "tangents", function.jvp(ctx, *tangents), len(results))
+        pushed = one_each(who, "tangents", ctx._rl_call.jvp(ctx, *tangents), len(results))
         for original, t, tangent in zip(returned, results, pushed):
             if not _is_differentiable(ctx, original):
                 tangent = None
@@ -118,7 +121,7 @@ def push_tangents(
                     f"{who} returned a tangent of shape {list(tangent.shape)} for a result of "
                     f"shape {list(t.shape)}"
                 )
-            if _among(t, ctx._rl_dirty):
+            if among(t, ctx._rl_dirty):
                 dual.write(t, conform_tangent(tangent, t))
             elif isinstance(t, Tensor) and not _joins_input(dual, t, tangent, args):
                 dual.attach(t, conform_tangent(tangent, t))

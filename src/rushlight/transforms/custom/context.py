@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
-from ..core.graph import Edge, Grads, Node
-from ..core.history import freed, overwritten, twin
-from ..core.tensor import Spec, Tensor
-from ..ops.namespace import FUNCTIONS
+from ...core.dispatch import release
+from ...core.graph import Edge, Grads, Node
+from ...core.history import freed, overwritten, twin
+from ...core.saved import Packed
+from ...core.tensor import Spec, Tensor
+from ...ops.namespace import FUNCTIONS
 
 
 def _check_tensors(name: str, values: Sequence[Any], optional: bool = False) -> None:
@@ -21,7 +23,7 @@ def _check_tensors(name: str, values: Sequence[Any], optional: bool = False) -> 
 
 
 class Saved(NamedTuple):
-    tensor: Tensor | None
+    tensor: Tensor | Packed | None
     version: int
     #: Which result it is. A result is held without its history, which would be a reference cycle.
     result: int | None
@@ -35,6 +37,8 @@ class FunctionCtx(Node):
 
     _forward_cls: ClassVar[Any]
     # Users keep their own attributes here too, hence the prefix.
+    _rl_call: Any  # the rules
+    _rl_transformed = False  # whether a transform made it
     _rl_is_tensor: Sequence[bool] = ()  # for each argument
     _rl_results: Sequence[Spec | None] = ()
     _rl_to_save: Sequence[Tensor | None] = ()
@@ -79,12 +83,14 @@ class FunctionCtx(Node):
             raise freed(self)
         tensors = []
         for position, (t, version, result) in enumerate(self._rl_saved):
-            if t is not None and t._rl_counter[0] != version:
-                raise overwritten(self, f"saved_tensors[{position}]", t, version)
+            if isinstance(t, Packed):
+                t = t.unpack(self.name(), f"saved_tensors[{position}]")
+            elif t is not None and t._rl_counter[0] != version:
+                raise overwritten(self.name(), f"saved_tensors[{position}]", t, version)
             if t is not None and result is not None:
                 t = twin(t)
                 t._rl_edge, t._rl_requires_grad = (self, result, t._rl_shape, t._rl_dtype), True
-            tensors.append(t)
+            tensors.append(t if t is None else release(t))
         return tuple(tensors)
 
     def _release(self) -> None:
@@ -98,7 +104,7 @@ class FunctionCtx(Node):
                 for grad, spec in zip(grads, self._rl_results)
             ]
         name, is_tensor = type(self).__name__, self._rl_is_tensor
-        returned = self._forward_cls._gradient_rule()(self, *grads)
+        returned = self._rl_call.backward(self, *grads)
         results = one_each(f"function {name}", "gradients", returned, len(is_tensor))
         for position, (result, expected) in enumerate(zip(results, is_tensor), 1):
             if result is not None and not expected:

@@ -1,0 +1,1 @@
+"""Custom `autograd.Function`s, under ordinary autograd and under each transform."""
