@@ -69,7 +69,10 @@ _GENERATED = {
 }
 
 # These, like the subpackages, load on first use.
-_ELSEWHERE = {"GradScaler": "amp", "install": "compat", "vmap": "func"}
+_ELSEWHERE = {
+    "GradScaler": "amp", "install": "compat", "load": "serialization", "save": "serialization",
+    "vmap": "func",
+}  # fmt: skip
 
 if TYPE_CHECKING:
     from .functions import *  # noqa: F403

@@ -34,7 +34,9 @@ PATHS: dict[str, Row] = {
     "torch.return_types": "rushlight.ops.return_types",
     "torch.utils._python_dispatch": "rushlight.core.modes",
     "torch.utils._pytree": "rushlight.core.pytree",
-    "torchao": {},
+    "torchao": {"rushlight.quant": ("quantize_",)},
+    "torchao.quantization": "rushlight.quant",
+    "torchao.utils": "rushlight.quant.utils",
 }  # fmt: skip
 
 # Packages that PyTorch lacks, or means otherwise: its `jit` is TorchScript, not a kernel language.
