@@ -261,3 +261,16 @@ def intrinsic(name: str, *operands: Operand) -> Value:
 def lane_numbers(lanes: int, type: Type = int32) -> Value:
     """The vector 0, 1, 2, ..."""
     return Value(f"<{', '.join(f'{type.llvm()} {n}' for n in range(lanes))}>", type, lanes)
+
+
+def transposed(vectors: list[Value]) -> list[Value]:
+    """Transpose a square of vectors by swapping ever smaller blocks across the diagonal."""
+    width = half = len(vectors)
+    while half := half // 2:
+        low = [width + j - half if j & half else j for j in range(width)]
+        high = [width + j if j & half else j + half for j in range(width)]
+        vectors = [
+            shuffle(vectors[i & ~half], vectors[i | half], high if i & half else low)
+            for i in range(width)
+        ]
+    return vectors

@@ -1,0 +1,38 @@
+"""Exact sums of products of small integers, by the CPU's dot-product instruction if it has one."""
+
+from __future__ import annotations
+
+from .builder import KernelError, active
+from .values import Type, Value, emit, int8, int16, int32, uint8
+
+
+def dot_types() -> tuple[Type, Type]:
+    """The operand types that `dot` is fastest for on this CPU."""
+    target = active().target
+    if ("avx512vnni" if target.width == 16 else "avxvnni") in target.features:
+        return uint8, int8
+    return (int8, int8) if "dotprod" in target.features else (int16, int16)
+
+
+def dot(total: Value, a: Value, b: Value) -> Value:
+    """Add to each int32 lane of `total` the products of the lanes of `a` and `b` in its place.
+
+    The three vectors have the same number of bits. Nothing saturates: sums wrap round.
+    """
+    builder, lanes, each = active(), total.lanes, 32 // a.type.bits
+    if total.type != int32 or a.type.bits != b.type.bits or not a.lanes == b.lanes == each * lanes:
+        raise KernelError(f"dot cannot add products of {a.llvm} and {b.llvm} to {total.llvm}")
+    if each == 4 and lanes == builder.target.width and (a.type, b.type) == dot_types():
+        if builder.target.is_x86:
+            symbol = f"llvm.x86.avx512.vpdpbusd.{32 * lanes}"
+            a, b = (emit(f"bitcast {v.llvm} {v.ref} to {total.llvm}", int32, lanes) for v in (a, b))
+        else:
+            symbol = "llvm.aarch64.neon.sdot.v4i32.v16i8"
+        result = builder.call(symbol, total.llvm, total.argument, a.argument, b.argument)
+        return Value(result, int32, lanes)
+    # For int16, LLVM makes this one instruction on any x86.
+    products = a.to(int32) * b.to(int32)
+    while products.lanes > lanes:
+        even, odd = (products.pick(*range(first, products.lanes, 2)) for first in (0, 1))
+        products = even + odd
+    return total + products

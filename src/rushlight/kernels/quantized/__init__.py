@@ -1,0 +1,8 @@
+"""Products and look-ups that read int8, float8 and int4 weights as they are stored."""
+
+from .activations import TINY
+from .formats import CODES
+from .launch import decode_rows, product
+from .reference import Weights
+
+__all__ = ["CODES", "TINY", "Weights", "decode_rows", "product"]
