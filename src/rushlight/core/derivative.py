@@ -63,6 +63,7 @@ class Plan:
             for kind in (ARGUMENT, SPEC, RESULT)
         )
         self.pick_arguments = _picker(arguments)
+        self.saves_more = bool(self.specs or self.results)
         schema = derivative.op._schema.arguments
         #: The saved arguments that may be tensors, by position and name.
         self.guarded = [(n, schema[n].name) for n in arguments if schema[n].type[0] == "T"]

@@ -71,9 +71,10 @@ def rebase(t: Tensor, edge: Edge) -> None:
 
 def twin(t: Tensor) -> Tensor:
     """A tensor with the data and version of `t`, and no history."""
+    state = local.state
     if t._rl_level is not None:
         other: Tensor = t._rl_level.twin(t)
-    elif local.state.plain and t._rl_plain and t._rl_array is not None:
+    elif state.plain and t._rl_plain and t._rl_array is not None:
         if t._rl_storage is None:
             other = wrap(t._rl_array, t._rl_shape, t._rl_dtype)
         else:
@@ -82,9 +83,8 @@ def twin(t: Tensor) -> Tensor:
         with override(levels=(), tracking=False):
             other = t.detach()
     other._rl_counter = t._rl_counter
-    dual = local.state.dual
-    if dual is not None:
-        dual.share(other, t)
+    if state.dual is not None:
+        state.dual.share(other, t)
     return other
 
 
@@ -114,17 +114,17 @@ class OpNode(Node):
     _guards: Sequence[tuple[Tensor, int, str]]  # each saved tensor, with its version and role
 
     def _backward(self, grads: Grads, edges: Sequence[Edge | None]) -> Sequence[Tensor | None]:
-        plan, saved = self._plan, self._saved
+        plan, saved, grad = self._plan, self._saved, grads[0]
         if saved is None:
             raise freed(self)
-        for t, version, role in self._guards:
-            if t._rl_counter[0] != version:
-                raise overwritten(self.name(), role, t, version)
-        grad = grads[0]
+        if self._guards:
+            for t, version, role in self._guards:
+                if t._rl_counter[0] != version:
+                    raise overwritten(self.name(), role, t, version)
+            if local.state.grad_enabled:
+                saved = self._with_history(saved)
         if grad is None and not (plan.takes_all_grads and any(g is not None for g in grads)):
             return [None] * len(edges)
-        if self._guards and local.state.grad_enabled:
-            saved = self._with_history(saved)
         derivative = plan.derivative
         if derivative.joint and any(edges):
             rule, pick = next(filter(None, plan.calls))
@@ -217,14 +217,15 @@ def make_node(
             guards.append((t, t._rl_counter[0], role))
         elif type(t) is list:
             guards += [(item, item._rl_counter[0], role) for item in t if item is not None]
-    for position in plan.specs:
-        saved += (_spec(args[position]),)
-    for index in plan.results:
-        t = results[index]
-        if t is not None:
-            t = twin(t)
-            guards.append((t, t._rl_counter[0], "out"))
-        saved += (t,)
+    if plan.saves_more:
+        for position in plan.specs:
+            saved += (_spec(args[position]),)
+        for index in plan.results:
+            t = results[index]
+            if t is not None:
+                t = twin(t)
+                guards.append((t, t._rl_counter[0], "out"))
+            saved += (t,)
     node._saved, node._guards = saved, guards
     node._plan, node._edges, node._count = plan, edges, len(results)
     node._hooks, node._priority = None, next_priority()

@@ -10,6 +10,7 @@ from __future__ import annotations
 import ctypes
 import math
 import weakref
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,7 @@ _SMALLEST_BLOCK = 64 << 10
 _MOST_IDLE = 1 << 30
 _HEADROOM = 1.25
 _SPARE = 32 << 20
+_SHARED_BLOCK = 1 << 20
 
 
 class _Pool:
@@ -98,3 +100,24 @@ def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
         raise RuntimeError(
             f"Storage size calculation overflowed with sizes={list(shape)}: {error}"
         ) from None
+
+
+def empties(shapes: Sequence[tuple[int, ...]], dtype: np.dtype) -> list[np.ndarray]:
+    """`empty` for each shape, for results that tend to live and die together.
+
+    Lending a small block costs as much as filling it, so neighbours share one of up to 1 MiB.
+    """
+    arrays, block, used = [], None, _SHARED_BLOCK
+    sizes = [math.prod(shape) * dtype.itemsize for shape in shapes]
+    shares = [_SMALLEST_BLOCK <= size <= _SHARED_BLOCK // 4 for size in sizes]
+    left = sum(sizes[n] + _ALIGNMENT for n, sharing in enumerate(shares) if sharing)
+    for shape, size, sharing in zip(shapes, sizes, shares):
+        if not sharing:
+            arrays.append(empty(shape, dtype))
+            continue
+        if used + size > _SHARED_BLOCK:
+            block, used = empty((min(left, _SHARED_BLOCK),), np.dtype(np.uint8)), 0
+        arrays.append(np.ndarray(shape, dtype, block, used))
+        size += -size % _ALIGNMENT
+        used, left = used + size, left - size
+    return arrays

@@ -16,10 +16,10 @@ from ..core.execute import check_batched_write, check_writable, common_device
 from ..core.history import record
 from ..core.op import Op
 from ..core.state import local
-from ..core.tensor import Spec, Tensor, allocate, without_data
+from ..core.tensor import Spec, Tensor, allocate, without_data, wrap
 from ..core.tensor_lists import Survey
 from ..core.tracking import Write, check_write
-from ..kernels import casts
+from ..kernels import buffers, casts
 from ..kernels.multi_tensor import Recipe
 from .multi_tensor import compiled, kernel_dtype, launch
 
@@ -197,9 +197,14 @@ class _Launch:
         return self.op.meta_rule(*self.op.bind(*_at(self.operands, position))).strides
 
     def produce(self) -> list[Tensor]:
+        dtype, leader = self.dtype, self.leader
+        shapes = [t._rl_shape for t in leader if t._rl_strides is None]
+        arrays = iter(buffers.empties(shapes, dtype._numpy))
         results = [
-            allocate(Spec(t._rl_shape, self.dtype, t._rl_strides and self._strides(n)))
-            for n, t in enumerate(self.leader)
+            wrap(next(arrays), t._rl_shape, dtype)
+            if t._rl_strides is None
+            else allocate(Spec(t._rl_shape, dtype, self._strides(n)))
+            for n, t in enumerate(leader)
         ]
         self._run(Survey([*self.lists, results], (*self.types, self.dtype), (len(self.lists),)))
         if self._tracked():

@@ -63,7 +63,7 @@ atan = _elementary(
 sinh = _elementary("sinh", "The hyperbolic sine.", lambda grad, self: grad * self.cosh())
 cosh = _elementary("cosh", "The hyperbolic cosine.", lambda grad, self: grad * self.sinh())
 tanh = _elementary(
-    "tanh", "The hyperbolic tangent.", lambda grad, out: tanh_backward.function(grad, out)
+    "tanh", "The hyperbolic tangent.", lambda grad, out: tanh_backward.of_two(grad, out)
 )
 
 tanh_backward: Family = pointwise(
@@ -72,7 +72,7 @@ tanh_backward: Family = pointwise(
     None,
     kinds=INEXACT_KINDS,
     mutable=False,
-    grad_output=lambda grad, output: tanh_backward.function(grad, output),
+    grad_output=lambda grad, output: tanh_backward.of_two(grad, output),
     output=lambda grad, grad_output, output: grad * grad_output * output * -2,
 )
 

@@ -181,6 +181,7 @@ class Family:
         return result
 
     function: Callable[..., Any]
+    of_two: Callable[..., Any]  # `function` for exactly two tensors, which saves a call
     in_place: Callable[..., Any]
     takes_numbers: bool
     prefer_ufunc: Callable[..., bool] | None

@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import settings
 from ..core.dtypes import float32, float64, int64
-from ..core.history import record
+from ..core.history import edge_of, make_node, record
 from ..core.schema import NUMBERS
 from ..core.state import local
 from ..core.tensor import Tensor, wrap
@@ -22,10 +22,12 @@ from ..kernels.pointwise import LARGE, MEDIUM, prepare_alike
 from ..kernels.quiet import quiet
 
 if TYPE_CHECKING:
+    from ..core.op import Op
     from .family import Family
 
 Form = Callable[..., Any]
 _MISSING: Any = object()
+_new = object.__new__
 
 
 def _call_and_limit(family: Family, defaults: tuple[Any, ...]) -> tuple[Form, int] | None:
@@ -42,13 +44,37 @@ def _call_and_limit(family: Family, defaults: tuple[Any, ...]) -> tuple[Form, in
     def call(*arrays: np.ndarray) -> Any:
         x = arrays[0]
         if not compiled or x.size < MEDIUM or x.shape != arrays[-1].shape:
-            return formula(*arrays, *numbers)
+            return formula(*(arrays + numbers))
         out = buffers.empty(x.shape, x.dtype)
         native, geometry = prepare_alike(formula, x.dtype, x.size, len(arrays), len(numbers))
         native([out, *arrays], geometry, *numbers)
         return out
 
     return call, LARGE
+
+
+def _recorder(op: Op, defaults: tuple[Any, ...]) -> Callable[..., None]:
+    """`record` for a float result of one or two operands, as `remember(out, *operands)`."""
+    derivative = op.derivative
+    if derivative is None or derivative.positions not in ([0], [0, 1]):
+        return lambda out, *operands: record(op, operands + defaults, out)
+    has_second = len(derivative.positions) == 2
+
+    def remember(out: Tensor, *operands: Any) -> None:
+        a, b = operands[0], operands[-1]
+        first = second = None
+        if a._rl_requires_grad:
+            first = (a._rl_view is None and a._rl_edge) or edge_of(a)
+        if has_second and isinstance(b, Tensor) and b._rl_requires_grad:
+            second = (b._rl_view is None and b._rl_edge) or edge_of(b)
+        if not (first or second):
+            return record(op, operands + defaults, out)
+        plan = derivative[(3 if first else 2) if second else 1]
+        edges = [first, second] if has_second else [first]
+        node = make_node(op, plan, edges, operands + defaults, (out,))
+        out._rl_edge, out._rl_requires_grad = (node, 0, out._rl_shape, out._rl_dtype), True
+
+    return remember
 
 
 def with_numbers(family: Family, *numbers: float) -> Form:
@@ -62,7 +88,7 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
     if found is None:
         return fallback
     (call, limit), op = found, family.ops[0]
-    takes_numbers = family.takes_numbers
+    takes_numbers, remember = family.takes_numbers, _recorder(op, defaults)
 
     def binary(input: Tensor, other: Any) -> Any:
         state, dtype, x = local.state, input._rl_dtype, input._rl_array
@@ -83,10 +109,15 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
             elif takes_numbers and (type(other) is float or type(other) is int):
                 y = other
             if y is not None:
+                out = _new(Tensor)  # `wrap`, without the call
                 z = quiet().run(call, x, y)
-                out = wrap(z if shape else np.asarray(z), shape, dtype)
+                out._rl_array = z if shape else np.asarray(z)
+                out._rl_shape, out._rl_dtype, out._rl_counter = shape, dtype, [0]
+                out._rl_offset, out._rl_requires_grad = 0, False
+                out._rl_strides = out._rl_storage = out._rl_edge = None
+                out._rl_grad = out._rl_view = out._rl_extras = None
                 if wanted and state.grad_enabled:
-                    record(op, (input, other) + defaults, out)  # noqa: RUF005 (quicker)
+                    remember(out, input, other)
                 return out
         return fallback(input, other)
 
@@ -96,9 +127,10 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
 def new_result(family: Family, general: Form) -> Form:
     found = _call_and_limit(family, family.defaults)
     if found is None:
+        family.of_two = general
         return general
     (call, limit), op, defaults = found, family.ops[0], family.defaults
-    quick = _binary(family, general, defaults)
+    quick, remember = _binary(family, general, defaults), _recorder(op, defaults)
 
     def unary(input: Any, *rest: Any, **options: Any) -> Any:
         state = local.state
@@ -110,7 +142,7 @@ def new_result(family: Family, general: Form) -> Form:
                 z = quiet().run(call, x)
                 out = wrap(z if shape else np.asarray(z), shape, dtype)
                 if input._rl_requires_grad and state.grad_enabled:
-                    record(op, (input,) + defaults, out)  # noqa: RUF005 (quicker)
+                    remember(out, input)
                 return out
         return general(input, *rest, **options)
 
@@ -119,6 +151,7 @@ def new_result(family: Family, general: Form) -> Form:
             return quick(*args)
         return general(*args, **options)
 
+    family.of_two = quick
     return unary if family.arity == 1 else binary
 
 
