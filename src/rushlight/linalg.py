@@ -7,7 +7,7 @@ from typing import Any
 from .core import dtypes
 from .core.tensor import Tensor
 from .ops import vector_norms
-from .ops.namespace import write_out
+from .ops.namespace import publish_module, write_out
 from .ops.sums import Dims, numpy_names
 
 __all__ = ["norm", "vector_norm"]
@@ -66,3 +66,6 @@ def norm(
         raise vector_norms.refuse_matrix_norm("linalg.norm", ord)
     order = 2 if ord is None or isinstance(ord, str) else ord
     return vector_norm(input, order, dim, keepdim, dtype=dtype, out=out)
+
+
+publish_module(__name__)

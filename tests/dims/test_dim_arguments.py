@@ -112,8 +112,8 @@ def test_linalg(rand, close):
     close(torch.linalg.norm(x[i, j], dim=(i, j)), x.norm())
 
 
-def test_a_function_taken_before_the_import_never_misreads_a_dim(rand):
-    i = dims()
-    for name in ("sum", "softmax", "max"):
-        with pytest.raises(TypeError, match="not Dim"):
-            FUNCTIONS[name](rand(2)[i], i)
+def test_a_function_taken_before_the_import_takes_dims_too(rand, close):
+    x, i = rand(2), dims()
+    assert FUNCTIONS["sum"] is torch.sum
+    close(FUNCTIONS["sum"](x[i], i), x.sum())
+    close(FUNCTIONS["softmax"](x[i], i).order(i), x.softmax(0))

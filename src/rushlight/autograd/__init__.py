@@ -1,6 +1,7 @@
 """Automatic differentiation."""
 
 from ..core.backward import backward
+from ..ops.namespace import overridable as _overridable
 from . import forward_ad, function, functional, grad_mode, graph
 from ._grad import grad
 from .function import Function
@@ -13,3 +14,6 @@ __all__ = [
     "grad", "grad_mode", "gradcheck", "gradgradcheck", "graph", "inference_mode", "no_grad",
     "set_grad_enabled",
 ]  # fmt: skip
+
+backward = _overridable(backward, __name__)
+grad = _overridable(grad, __name__)

@@ -10,6 +10,7 @@ Each layer switches itself off and calls the op again, or calls the next functio
 from __future__ import annotations
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from .. import settings
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from .op import Composite, Op
 
 _DEBUG = "ops" in settings.DEBUG
+_is_plain = attrgetter("_rl_plain")
 
 
 def _report(op: Op, handler: object) -> None:
@@ -42,6 +44,9 @@ def run(op: Op, args: Sequence[Any]) -> Any:
         if _DEBUG:
             _report(op, state.levels[-1])
         return state.levels[-1].run(op, args)
+    if op.shown_as is not None and _is_observed(op, args):
+        op.meta_rule(*args)
+        return op.shown_as(*args)
     if not state.tracking:
         return below_autograd(op, args)
     return track(op, args, below_autograd, state.grad_enabled, state.dual)
@@ -56,7 +61,7 @@ def release(t: Tensor) -> Tensor:
 
 def below_autograd(op: Op, args: Sequence[Any]) -> Any:
     state, tensors = local.state, op.tensors(args)
-    plain = all(t._rl_plain for t in tensors)
+    plain = all(map(_is_plain, tensors))
     classes = () if plain else _intercepting_classes(op, tensors)
     if state.modes or classes:
         with override(tracking=False):
@@ -89,16 +94,17 @@ def _intercepting_classes(op: Op, tensors: Sequence[Tensor]) -> tuple[type, ...]
                 f"{op._opname}: a tensor that belongs to a running {t._rl_level.name} was used "
                 "outside it, such as in another thread"
             )
-        if getattr(cls, "__torch_function__", None):
-            raise NotImplementedError(f"{cls.__name__}: __torch_function__ is not supported yet")
-        if getattr(cls, "__torch_dispatch__", None) and cls not in classes:
+        if cls.__torch_dispatch__ and cls not in classes and local.state.dispatching:
             bases = (n for n, other in enumerate(classes) if issubclass(cls, other))
             classes.insert(next(bases, len(classes)), cls)
     return tuple(classes)
 
 
 def _offer(op: Op, bound: Sequence[Any], classes: tuple[Any, ...]) -> Any:
-    """Hand the op to the innermost mode, or else to the first class that takes it."""
+    """Hand the op to the innermost mode, or else to the first class that takes it.
+
+    A composite that all decline decomposes, and they are offered its parts.
+    """
     modes = local.state.modes
     args, kwargs = op._schema.unbind(bound)
     if modes:
@@ -114,6 +120,8 @@ def _offer(op: Op, bound: Sequence[Any], classes: tuple[Any, ...]) -> Any:
         result = cls.__torch_dispatch__(op, classes, args, kwargs)
         if result is not NotImplemented:
             return result
+    if body := getattr(op, "body", None):
+        return body(*bound)
     names = [type(mode).__name__ for mode in modes[-1:]] + [cls.__name__ for cls in classes]
     raise TypeError(
         f"Multiple dispatch failed for 'torch.ops.{op}'; all __torch_dispatch__ handlers "
@@ -121,12 +129,32 @@ def _offer(op: Op, bound: Sequence[Any], classes: tuple[Any, ...]) -> Any:
     )
 
 
-def run_composite(op: Composite, args: Sequence[Any]) -> Any:
-    """Offer a composite whole to a mode; otherwise decompose it.
+def _is_observed(op: Op, args: Sequence[Any]) -> bool:
+    return bool(local.state.modes or _intercepting_classes(op, op.tensors(args)))
 
-    A composite has no derivative of its own, so autograd stays on while the mode has it.
-    """
-    state = local.state
-    if state.modes and not state.levels:
-        return _offer(op, args, _intercepting_classes(op, op.tensors(args)))
-    return op.body(*args)
+
+def run_composite(op: Composite, args: Sequence[Any]) -> Any:
+    """Offer a composite whole to a mode or a subclass; otherwise decompose it."""
+    state, tensors = local.state, op.tensors(args)
+    if state.levels or (not state.modes and all(map(_is_plain, tensors))):
+        return op.body(*args)
+    if any(t._rl_level is not None or t._rl_intercept is not None for t in tensors):
+        return op.body(*args)
+    classes = _intercepting_classes(op, tensors)
+    if not (state.modes or classes):
+        return op.body(*args)
+    if op.shown_as is not None:
+        return op.shown_as(*args)
+    recording = state.grad_enabled and any(t._rl_requires_grad for t in tensors)
+    if state.tracking and recording and op.derivative is not None and not state.dual:
+        return track(op, args, below_autograd, True, None)
+    # With no derivative of its own, it needs autograd to see its parts. Those of a mode's call
+    # are seen, but a wrapper's handler makes new tensors, which have no history.
+    if state.modes or not state.tracking:
+        return _offer(op, args, classes)
+    if recording or state.dual:
+        return op.body(*args)
+    result = below_autograd(op, args)
+    for t in op.written(args):
+        t._rl_counter[0] += 1
+    return result

@@ -12,7 +12,7 @@ from .events import timed
 from .execute import results_for, run_on_arrays
 from .history import record
 from .schema import Schema
-from .state import local
+from .state import DISPATCHERS, local
 from .tensor import Spec, Tensor, allocate
 from .tracking import plain_view, track
 
@@ -63,6 +63,8 @@ class Op:
         self.piece_rule: Callable[..., tuple[Op, tuple[Any, ...]]] | None = None
         #: For an op that writes: the op that returns the new values instead.
         self.functional: Op | None = None
+        #: For a composite that PyTorch's handlers never see: what runs when one is looking.
+        self.shown_as: Callable[..., Any] | None = None
         self.differentiable = True
         self.node_name = "".join(map(str.capitalize, self._opname.split("_"))) + "Backward0"
         #: How many of several results, from the first, are differentiable. None means all.
@@ -123,6 +125,13 @@ class Op:
         for position in self.list_positions:
             found += args[position]
         return [t for t in found if isinstance(t, Tensor)]
+
+    def written(self, args: Sequence[Any]) -> list[Tensor]:
+        """The tensors among the arguments that the op writes to."""
+        found = [
+            arg for arg, argument in zip(args, self._schema.arguments) if "!" in argument.alias
+        ]
+        return [t for arg in found for t in (arg if type(arg) is list else [arg]) if t is not None]
 
     def map_tensors(self, function: Callable[[Any], Any], args: Sequence[Any]) -> list[Any]:
         """The arguments, with `function` of each tensor in its place."""
@@ -258,15 +267,17 @@ class Op:
 class Composite(Op):
     """An ATen op that is written with other ops, and so needs no rules.
 
-    Dispatch modes and subclasses are offered it whole before it decomposes.
+    Dispatch modes and subclasses are offered it whole before it decomposes, unless it has a
+    `shown_as`.
     """
 
     def __init__(self, schema: str, body: Callable[..., Any], namespace: str = "aten") -> None:
         super().__init__(schema, namespace=namespace)
         self.body = body
+        self.shown_as = body if namespace == "rushlight" else None
 
     def apply(self, *args: Any) -> Any:
-        if local.state.plain:
+        if local.state.plain and not DISPATCHERS:
             return self.body(*args)
         return timed(self._schema.name, dispatch.run_composite, self, args)
 

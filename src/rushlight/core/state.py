@@ -10,14 +10,17 @@ from .. import settings
 _SHORTCUTS = settings.SHORTCUTS and "ops" not in settings.DEBUG
 #: An item for each open block of saved-tensor hooks in any thread. Quicker to test than a state.
 HOOKS_IN_USE: list[None] = []
+#: Empty until there is a subclass with a `__torch_dispatch__`, to offer composites to.
+DISPATCHERS: list[None] = []
 
 
 class State:
     """One thread's settings. Change the fields that `plain` depends on only through `override`."""
 
     __slots__ = (
-        "devices", "dual", "fake_mode", "grad_enabled", "inference", "levels", "modes", "plain",
-        "profilers", "saved_hooks", "substitutions", "tracer", "tracking",
+        "devices", "dispatching", "dual", "fake_mode", "function_modes", "grad_enabled",
+        "inference", "levels", "modes", "overriding", "plain", "profilers", "saved_hooks",
+        "substitutions", "tracer", "tracking",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -28,6 +31,9 @@ class State:
         self.dual: Any = None  # the level of forward_ad.dual_level
         self.tracking = True  # False below autograd, inside __torch_dispatch__
         self.modes: tuple[Any, ...] = ()  # users' dispatch modes, innermost last
+        self.dispatching = True  # False where no subclass's __torch_dispatch__ is to be called
+        self.function_modes: tuple[Any, ...] = ()  # innermost last
+        self.overriding = 0  # whose __torch_function__ is switched off: see core/overriding.py
         self.tracer: Any = None
         self.fake_mode: Any = None
         self.profilers = 0

@@ -63,13 +63,12 @@ class Tensor(TensorMethods):
     #: The transform that a wrapper belongs to.
     _rl_level: Any = None
 
+    # core/subclasses.py supplies these.
+    __torch_function__: ClassVar[Any]
+    __torch_dispatch__: ClassVar[Any]
+
     __array_priority__ = 1000
     __hash__ = object.__hash__
-
-    def __init_subclass__(cls, **kwargs: Any) -> None:
-        super().__init_subclass__(**kwargs)
-        hooks = (getattr(cls, name, None) for name in ("__torch_dispatch__", "__torch_function__"))
-        cls._rl_plain = cls._rl_plain and not any(hooks)
 
     @property
     def shape(self) -> Size:

@@ -11,6 +11,7 @@ from ..core.dispatch import release
 from ..core.history import edge_of, refresh
 from ..core.schema import as_dtype
 from ..core.state import local
+from ..core.subclasses import enrol
 from ..core.symbolic import SymInt
 from ..core.tensor import Spec, Tensor, check_in_storage, on_storage, place, spec_of, without_data
 from ..core.views import views_of
@@ -110,7 +111,7 @@ def _make_subclass(cls: type[Tensor], data: Tensor, require_grad: bool = False) 
 def as_subclass(input: Tensor, cls: type[Tensor]) -> Any:
     """A view of this tensor, with its history, whose class is `cls`."""
     _check_class(cls)
-    view = input.view(input.shape)
+    view = input.view(input._rl_shape)
     if view._rl_level is None or cls is not Tensor:
         _check_recastable(view, cls)
         view.__class__ = cls
@@ -134,8 +135,9 @@ def _make_wrapper_subclass(
     """A tensor of class `cls` with no data, whose `__torch_dispatch__` gives ops their meaning."""
     name = "_make_wrapper_subclass"
     _check_class(cls)
-    if not getattr(cls, "__torch_dispatch__", None):
+    if not cls.__torch_dispatch__:
         raise TypeError(f"{cls.__name__} must define __torch_dispatch__")
+    enrol(cls)  # its handlers may have been assigned after the class statement
     if layout is not devices.strided:
         raise NotImplementedError(f"{name}: only the strided layout is supported, not {layout}")
     shape = tuple(map(_index, size))

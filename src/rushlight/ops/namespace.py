@@ -1,22 +1,30 @@
 """Publishes functions in the top-level namespace and as methods of `Tensor`.
 
 Type checkers and editors see them through stubs that `make stubs` writes from these tables.
+Publishing also shows their calls to `__torch_function__`: see Note [Arming].
 """
 
 from __future__ import annotations
 
-import functools
-from collections.abc import Callable
-from typing import Any, TypeVar
+import sys
+from collections.abc import Callable, Container
+from types import FunctionType
+from typing import Any, TypeVar, cast
 
+from ..core.arming import Entry, Factory, SpelledOut, hide, original, public_function
 from ..core.promotion import check_castable
 from ..core.state import local
+from ..core.subclasses import attach
 from ..core.tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 METHODS: dict[str, Any] = {}
+
+# As in PyTorch, no handler sees the first of these, and only modes see the second.
+_UNSEEN = ("broadcast_shapes", "from_dlpack", "from_numpy", "is_storage", "is_tensor", "to_dlpack")
+_FACTORIES = ("as_tensor", "asarray", "frombuffer", "tensor")
 
 
 def write_out(name: str, out: Any, result: Any) -> Any:
@@ -42,13 +50,23 @@ def write_out(name: str, out: Any, result: Any) -> Any:
 def with_out(compute: Callable[..., Any], name: str) -> Callable[..., Any]:
     """`compute` with an `out=` argument."""
 
-    @functools.wraps(compute)
     def wrapper(*args: Any, out: Any = None, **kwargs: Any) -> Any:
         result = compute(*args, **kwargs)
         return result if out is None else write_out(name, out, result)
 
-    wrapper.takes_out = True  # type: ignore[attr-defined]
+    wrapper.__wrapped__ = compute  # type: ignore[attr-defined]
     return wrapper
+
+
+def _as_function(compute: Callable[..., Any], name: str, out: bool) -> Any:
+    if name in _UNSEEN or name.startswith("set_"):
+        return compute
+    compute, kind = original(compute), Factory if name in _FACTORIES else Entry
+    published = public_function(
+        compute, "rushlight", name, kind, with_out(compute, name) if out else None
+    )
+    published.takes_out = out
+    return published
 
 
 def function(*names: str, out: bool = False) -> Callable[[F], F]:
@@ -56,7 +74,7 @@ def function(*names: str, out: bool = False) -> Callable[[F], F]:
 
     def publish(compute: F) -> F:
         for name in names or (compute.__name__,):
-            FUNCTIONS[name] = with_out(compute, name) if out else compute
+            FUNCTIONS[name] = _as_function(compute, name, out)
         return compute
 
     return publish
@@ -68,7 +86,7 @@ def method(*names: str) -> Callable[[Any], Any]:
     def publish(member: Any) -> Any:
         for name in names or (getattr(member, "fget", member).__name__,):
             METHODS[name] = member
-            setattr(Tensor, name, member)
+            attach(name, member)
         return member
 
     return publish
@@ -88,6 +106,33 @@ def public(*names: str, out: bool = False) -> Callable[[F], F]:
         return function(*names, out=out)(compute)
 
     return publish
+
+
+def overridable(compute: F, module: str) -> F:
+    """A function of `module` whose calls handlers see, where they do not see all of them."""
+    hide(compute.__module__)
+    return cast(F, public_function(compute, module, compute.__name__))
+
+
+def publish_module(module: str, as_called: Container[str] | None = None) -> None:
+    """Show handlers the functions of a module such as `linalg`. Call it last in that module.
+
+    Given `as_called`, they see all but those functions with every optional argument by keyword.
+    """
+    hide(module)
+    names = vars(sys.modules[module])
+    for name in names.get("__all__") or [name for name in names if name[0] != "_"]:
+        member = names[name]
+        if type(member) is not FunctionType:
+            continue
+        compute = original(member)
+        if getattr(FUNCTIONS.get(name), "__wrapped__", None) is compute:
+            names[name] = FUNCTIONS[name]  # `F.conv2d is torch.conv2d`
+            continue
+        kind = Entry if as_called is None or name in as_called else SpelledOut
+        names[name] = public_function(compute, module, name, kind)
+        if member.__module__.startswith(f"{module}."):  # layers import it from its own file
+            setattr(sys.modules[member.__module__], name, names[name])
 
 
 def publish_op(op: Any, doc: str) -> None:

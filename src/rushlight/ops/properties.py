@@ -13,7 +13,10 @@ from .namespace import attribute, function, method, public
 
 def is_opaque(t: Tensor) -> bool:
     """Whether the tensor's class, not its storage, knows its values: it is fake or a wrapper."""
-    return t._rl_array is None and (not t._rl_plain or hasattr(t, "fake_mode"))
+    if t._rl_array is not None:
+        return False
+    only_overrides = t.__torch_function__ and not t.__torch_dispatch__
+    return not (t._rl_plain or only_overrides) or hasattr(t, "fake_mode")
 
 
 @function()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..core.arming import as_user
 from ..core.dispatch import release
 from ..core.op import Op
 from ..core.state import local
@@ -121,7 +122,7 @@ def _length(self: Tensor) -> int:
 def _rows(self: Tensor) -> Iterator[Tensor]:
     if not self._rl_shape:
         raise TypeError("iteration over a 0-d tensor")
-    return iter(self.unbind(0))
+    return iter(as_user(self.unbind, 0))
 
 
 @method("__reversed__")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import functools
 import sys
 from collections.abc import Callable
-from types import ModuleType
 from typing import Any
 
+from ...core.arming import ENTRIES
+from ...core.subclasses import attach
 from ...core.tensor import Tensor
 from ...ops.namespace import FUNCTIONS, METHODS, sizes
 from .. import levels
@@ -54,11 +55,6 @@ def _by_input(ordinary: Callable[..., Any], aware: Callable[..., Any]) -> Callab
     return call
 
 
-def _publish(module: ModuleType, name: str, function: Callable[..., Any]) -> None:
-    function.__module__, function.__qualname__ = module.__name__, name  # where pickle will look
-    setattr(module, name, function)
-
-
 def install() -> None:
     with_dims: dict[str, Any] = {
         "_rl_intercept": staticmethod(products.intercept),
@@ -70,22 +66,17 @@ def install() -> None:
     for name, member in with_dims.items():
         setattr(HasDims, name, member)
 
-    # Only these bring a dim to a tensor that may have none.
-    for_all: dict[str, Any] = {
-        "__getitem__": functools.wraps(METHODS["__getitem__"])(subscripts.getitem),
-        "__setitem__": functools.wraps(METHODS["__setitem__"])(subscripts.setitem),
-        "expand": _expand,
-        "index": subscripts.index,
-        "split": _split,
-    }
-    for name, member in for_all.items():
-        setattr(Tensor, name, member)
+    # Only these bring a dim to a tensor that may have none. Users may hold the public objects.
+    ENTRIES[Tensor.__getitem__].redirect(subscripts.getitem)
+    ENTRIES[Tensor.__setitem__].redirect(subscripts.setitem)
+    ENTRIES[Tensor.expand].redirect(_expand)
+    ENTRIES[Tensor.split].redirect(_split)
+    ENTRIES[FUNCTIONS["split"]].redirect(_split)
+    attach("index", subscripts.index)
 
-    top = sys.modules[__name__.partition(".")[0]]
-    _publish(top, "split", _split)
-    for module, names in ((top, FUNCTIONS), (top.linalg, top.linalg.__all__)):
-        for name in names:
-            function = getattr(module, name, None)
-            if function and (aware := _aware(name, function)):
-                _publish(module, name, _by_input(function, aware))
+    linalg = sys.modules[__name__.partition(".")[0]].linalg
+    for name, public in (*FUNCTIONS.items(), *((n, vars(linalg)[n]) for n in linalg.__all__)):
+        entry = ENTRIES.get(public)
+        if entry and (aware := _aware(name, entry.compute)):
+            entry.redirect(_by_input(entry.compute, aware))
     levels.DIMS_HOOK.append(run_transform)
