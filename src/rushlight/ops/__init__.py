@@ -43,6 +43,7 @@ from . import (  # noqa: F401 (each registers its ops)
     resizing,
     rounding,
     sampling,
+    sharing,
     signs,
     slices,
     softmax,

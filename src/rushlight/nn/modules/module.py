@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 from ...core.tensor import Tensor
-from ..parameter import Parameter
+from ..parameter import Parameter, is_lazy
 from ._conversion import Conversion
 from ._hooks import Hooks
 from ._members import TABLES
@@ -182,6 +182,19 @@ class Module(Hooks, StateDict, Conversion):
                 parameter.grad = grad.detach().zero_()
             else:
                 grad.zero_()
+
+    def share_memory(self) -> Self:
+        """Move every parameter, gradient and buffer to shared memory."""
+        tensors = [*self.parameters(), *self.buffers()]
+        if any(map(is_lazy, tensors)):
+            raise RuntimeError(
+                "Can't share memory on an uninitialized parameter or buffer. Call the module on "
+                "an input first, or load a state dict into it."
+            )
+        for parameter in self.parameters():
+            if parameter._rl_grad is not None:
+                parameter._rl_grad.share_memory_()
+        return self._apply(lambda t: t.share_memory_())
 
     def _get_name(self) -> str:
         return type(self).__name__
