@@ -56,7 +56,7 @@ def add_one_to_each(inbox, outbox):
         outbox.put(item)
 
 
-def send_and_exit(queue):
+def send_and_exit(rank, queue):
     queue.put(torch.arange(5))
 
 

@@ -86,6 +86,18 @@ def test_a_batch_is_the_stack_of_its_samples(seed):
         assert not any(np.shares_memory(ours._rl_array, t._rl_array) for t in tensors)
 
 
+@pytest.mark.parametrize("dtype", [torch.uint8, torch.bfloat16, torch.float32, torch.complex128])
+@pytest.mark.parametrize("width", [1001, 1004])
+def test_large_batches_are_copied_bit_for_bit_by_several_threads(set_threads, dtype, width):
+    set_threads(2)
+    rng = np.random.default_rng(0)
+    bits = rng.integers(256, size=(50, width * dtype.itemsize), dtype=np.uint8)
+    indices = rng.integers(-50, 50, size=150).tolist()
+    dataset = data.TensorDataset(torch.from_numpy(bits).view(dtype))
+    ((batch,),) = data.DataLoader(dataset, batch_sampler=[indices])
+    assert batch.dtype is dtype and np.array_equal(batch.view(torch.uint8).numpy(), bits[indices])
+
+
 @pytest.mark.parametrize("index", [3, -4, 2**40])
 def test_an_index_outside_the_dataset_is_an_error(index):
     with pytest.raises(IndexError, match="out of bounds"):
@@ -97,6 +109,23 @@ def test_gradients_flow_through_a_batch():
     ((batch,),) = data.DataLoader(data.TensorDataset(x), batch_sampler=[[2, 2, 0]])
     batch.sum().backward()
     assert x.grad.tolist() == [1, 0, 2]
+
+
+def test_subclasses_and_modes_see_the_stacking():
+    class Image(torch.Tensor):
+        pass
+
+    class Recorder(torch.overrides.TorchFunctionMode):
+        def __torch_function__(self, func, types, args=(), kwargs=None):
+            seen.append(func)
+            return func(*args, **kwargs or {})
+
+    seen, x = [], torch.ones(2, 3)
+    ((batch,),) = data.DataLoader(data.TensorDataset(x.as_subclass(Image)), 2)
+    assert type(batch) is Image
+    with Recorder():
+        list(data.DataLoader(data.TensorDataset(x), 2))
+    assert torch.stack in seen
 
 
 def test_nothing_that_a_user_defines_is_bypassed(monkeypatch):

@@ -1,3 +1,4 @@
+import contextlib
 import gc
 import multiprocessing
 import os
@@ -214,6 +215,20 @@ def test_an_exception_arrives_in_its_turn_with_its_traceback(error, kind):
 def test_other_failures_are_errors_and_not_hangs(dataset, options, phrase):
     with pytest.raises(Exception, match=phrase):
         list(forked(dataset, **options))
+
+
+def test_a_timeout_loses_nothing():
+    reader, writer = multiprocessing.Pipe(duplex=False)
+    batches = iter(forked(Computed(lambda _: reader.recv(), 1), None, 1, timeout=0.05))
+    with pytest.raises(RuntimeError, match="timed out"):
+        next(batches)
+    writer.send("at last")
+    received = []
+    deadline = time.monotonic() + 20
+    while not received and time.monotonic() < deadline:
+        with contextlib.suppress(RuntimeError):
+            received.append(next(batches))
+    assert received + list(batches) == ["at last"]
 
 
 def test_a_killed_worker_is_an_error_and_the_next_epoch_has_new_ones():

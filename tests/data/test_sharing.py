@@ -85,17 +85,17 @@ def test_a_queue_carries_the_memory_and_not_a_copy(strategy):
     assert x.tolist() == [[0, 1, 0], [0, 1, 0]] and weight.tolist() == [1, 1]
 
 
-def test_a_tensor_from_a_process_that_has_exited(strategy):
-    queue = FORK.Queue()
-    child = FORK.Process(target=processes.send_and_exit, args=(queue,))
-    child.start()
-    child.join()
+@pytest.mark.parametrize("method", ["fork", "spawn"])
+def test_a_tensor_from_a_process_that_has_exited(strategy, method):
+    queue = mp.get_context(method).Queue()
+    started = mp.start_processes(processes.send_and_exit, (queue,), 1, False, False, method)
+    assert started.join()
     if strategy == "file_system":
         assert queue.get().tolist() == [0, 1, 2, 3, 4]
     else:
         with pytest.raises(OSError, match="the process that sent it has exited"):
             queue.get()
-    assert not [f for pid in (os.getpid(), child.pid) for f in files_of(pid)]
+    assert not [f for pid in (os.getpid(), *started.pids()) for f in files_of(pid)]
 
 
 def files_of(pid):

@@ -10,7 +10,7 @@ import pickle
 from multiprocessing.reduction import ForkingPickler
 from typing import Any
 
-from ..core import handover, segments  # noqa: F401 (the first lets segments be pickled)
+from ..core import handover, segments
 
 
 class Parcel:
@@ -23,10 +23,11 @@ class Parcel:
         data = ForkingPickler.dumps(self.contents)
         segment = segments.create(len(data))
         segment.window(0, len(data)).data[:] = data
-        return _unpack, (segment,)
+        return _unpack, (segment, handover.strategy)
 
 
-def _unpack(segment: segments.Segment) -> Parcel:
+def _unpack(segment: segments.Segment, strategy: str) -> Parcel:
+    handover.strategy = strategy  # as a forked process would have it
     return Parcel(*pickle.loads(segment.window(0, segment.size).data))
 
 

@@ -14,7 +14,6 @@ from ....core import dtypes
 from ....core.state import local
 from ....core.tensor import Tensor, wrap
 from ....kernels import buffers
-from ....ops.joining import stack
 from ....ops.namespace import FUNCTIONS
 
 Rules = dict[Any, Callable[..., Any]]
@@ -92,6 +91,12 @@ def collate(batch: Any, *, collate_fn_map: Rules | None = None) -> Any:
     raise TypeError(default_collate_err_msg_format.format(type(first)))
 
 
+def is_unwatched() -> bool:
+    """Whether nothing in this thread needs to see each op."""
+    state = local.state
+    return state.plain and not state.function_modes
+
+
 def is_inert(t: Any) -> bool:
     """Whether `t` is a tensor whose array says all there is to say."""
     return type(t) is Tensor and t._rl_array is not None and not t._rl_requires_grad
@@ -109,19 +114,19 @@ def _stacked(arrays: list[np.ndarray], dtype: dtypes.dtype) -> Tensor:
 
 
 def collate_tensor_fn(batch: Any, *, collate_fn_map: Rules | None = None) -> Tensor:
-    if local.state.plain and all(map(is_inert, batch)):
+    if is_unwatched() and all(map(is_inert, batch)):
         kinds = {(t._rl_shape, t._rl_dtype) for t in batch}
         if len(kinds) == 1:
             return _stacked([t._rl_array for t in batch], batch[0]._rl_dtype)
-    return stack(list(batch))
+    return FUNCTIONS["stack"](list(batch))
 
 
 def collate_numpy_array_fn(batch: Any, *, collate_fn_map: Rules | None = None) -> Any:
-    first, state = batch[0], local.state
+    first = batch[0]
     if np_str_obj_array_pattern.search(first.dtype.str):
         raise TypeError(default_collate_err_msg_format.format(first.dtype))
     usual = collate_fn_map is not None and collate_fn_map.get(Tensor) is collate_tensor_fn
-    if usual and state.plain and not state.devices and first.dtype.isnative:
+    if usual and is_unwatched() and not local.state.devices and first.dtype.isnative:
         kinds = {type(a) is np.ndarray and (a.shape, a.dtype) for a in batch}
         if kinds == {(first.shape, first.dtype)}:
             return _stacked(list(batch), dtypes.from_numpy(first.dtype))

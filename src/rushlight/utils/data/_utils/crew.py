@@ -40,6 +40,7 @@ class _Worker:
         self.channel, self.unpacker = Channel(end), Unpacker()
         self.answers: deque[Packed | Failure | None] = deque()
         self.unwanted = 0  # answers still to come for an epoch that was abandoned
+        self.is_late = False  # it has missed the timeout, and not answered since
         _everyone.add(self)
 
     def send(self, message: bytes) -> None:
@@ -59,6 +60,7 @@ class _Worker:
             if isinstance(answer, Packed):
                 self.unpacker.admit(answer, channel.descriptors)
             self.answers.append(answer)
+            self.is_late = False
         self.drop_unwanted()
         return True
 
@@ -104,7 +106,8 @@ def _dismiss(workers: list[_Worker]) -> None:
             with contextlib.suppress(OSError):
                 worker.channel.socket.shutdown(socket.SHUT_RDWR)
             worker.let_go()
-        _lifetime.wait_for(processes, _SECONDS_TO_FINISH)
+        if not any(worker.is_late for worker in workers):
+            _lifetime.wait_for(processes, _SECONDS_TO_FINISH)
     finally:
         _lifetime.kill(processes)
         workers.clear()
@@ -148,7 +151,9 @@ class Crew:
 
     @property
     def is_working(self) -> bool:
-        return bool(self.workers) and self.owner == os.getpid()
+        """Whether it is fit for another epoch."""
+        late = any(worker.is_late for worker in self.workers)
+        return bool(self.workers) and self.owner == os.getpid() and not late
 
     @property
     def is_idle(self) -> bool:
@@ -190,7 +195,8 @@ class Crew:
             raise RuntimeError(f"This DataLoader iterator has lost its workers: {reason}")
         while self._turns and self.workers:
             try:
-                worker = self._wait(in_order, timeout)
+                if (worker := self._wait(in_order, timeout)) is None:
+                    break
                 self._turns.remove(worker)
                 if (answer := worker.answers.popleft()) is None:
                     continue
@@ -201,14 +207,17 @@ class Crew:
             if isinstance(answer, Failure):
                 raise answer.rebuilt()
             return worker.unpacker.unpack(answer)
+        if self._turns and self.workers:
+            self._turns[0].is_late = True
+            raise RuntimeError(f"DataLoader timed out after {timeout} seconds")
         raise self._ending()
 
     def _ending(self) -> Exception:
         error, self._sampler_error = self._sampler_error, None
         return error or StopIteration()
 
-    def _wait(self, in_order: bool, timeout: float) -> _Worker:
-        """The worker whose answer is to be taken next, once that has come."""
+    def _wait(self, in_order: bool, timeout: float) -> _Worker | None:
+        """The worker whose answer is to be taken next, once that has come. None if too late."""
         turns, deadline = self._turns, time.monotonic() + (timeout or math.inf)
         if turns[0].answers and not turns[0].channel.unsent:
             return turns[0]
@@ -219,7 +228,7 @@ class Crew:
                 if worker.answers:
                     return worker
             if (left := deadline - time.monotonic()) <= 0:
-                raise RuntimeError(f"DataLoader timed out after {timeout} seconds")
+                return None
             pause = min(left, _lifetime.CHECK_INTERVAL)
 
     def _poll(self, seconds: float) -> None:

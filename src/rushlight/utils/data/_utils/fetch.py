@@ -9,17 +9,24 @@ from typing import Any
 
 import numpy as np
 
-from ....core.state import local
+from ....core.dtypes import int64
 from ....core.tensor import Tensor, wrap
-from ....kernels import buffers
+from ....kernels.rows import take_rows
 from ..dataset import IterableDataset, Subset, TensorDataset, _samples
-from .collate import collate_tensor_fn, default_collate, default_collate_fn_map, is_inert
+from .collate import (
+    collate_tensor_fn,
+    default_collate,
+    default_collate_fn_map,
+    is_inert,
+    is_unwatched,
+)
 
 # Taken now, so that a method that is patched later is not mistaken for ours.
 _ROW = TensorDataset.__getitem__
 _SUBSET = (Subset.__getitem__, Subset.__getitems__)
 _RULES = set(default_collate_fn_map)
 _INTEGERS = {int, np.int64, np.int32}
+_CONTAINERS = (list, tuple, range, np.ndarray)
 
 
 @dataclass
@@ -66,8 +73,14 @@ class _Stream:
 def _collates_as_usual() -> bool:
     """Whether no rule that a user has set would be given a tuple of tensors, or the tensors."""
     rules = default_collate_fn_map
-    added = rules.keys() - _RULES
-    return rules.get(Tensor) is collate_tensor_fn and not isinstance((), tuple(added))
+    if rules.get(Tensor) is not collate_tensor_fn:
+        return False
+    return rules.keys() == _RULES or not isinstance((), tuple(rules))
+
+
+def _is_plain_subset(dataset: Any) -> bool:
+    batched = getattr(getattr(dataset, "__getitems__", None), "__func__", None)
+    return (getattr(type(dataset), "__getitem__", None), batched) == _SUBSET
 
 
 def _gathered(dataset: Any, indices: Any) -> list[Tensor] | None:
@@ -75,42 +88,32 @@ def _gathered(dataset: Any, indices: Any) -> list[Tensor] | None:
 
     It is None wherever fetching and stacking each sample could do anything else, errors included.
     """
-    if not (local.state.plain and type(indices) is list):
-        return None
-    while isinstance(dataset, Subset):
-        methods = (type(dataset).__getitem__, getattr(dataset.__getitems__, "__func__", None))
-        if methods != _SUBSET or not _is_tensor_dataset(_innermost(dataset)):
+    choices: list[Any] = []
+    while getattr(type(dataset), "__getitem__", None) is not _ROW:
+        if not _is_plain_subset(dataset):
             return None
-        chosen: Any = dataset.indices
-        indices = [chosen[index] for index in indices]
-        if type(chosen) is Tensor and not chosen.is_floating_point():
-            indices = [index.tolist() for index in indices] if chosen.is_signed() else []
+        choices.append(dataset.indices)
         dataset = dataset.dataset
-    if not (_is_tensor_dataset(dataset) and indices and _INTEGERS.issuperset(map(type, indices))):
+    if hasattr(dataset, "__getitems__") or not (is_unwatched() and _collates_as_usual()):
         return None
-    tensors, reach = dataset.tensors, max(max(indices), ~min(indices))
-    if not all(is_inert(t) and t._rl_shape and t._rl_shape[0] > reach for t in tensors):
+    for chosen in choices:
+        if is_inert(chosen) and chosen._rl_dtype is int64:
+            chosen = chosen._rl_array
+        if not (_are_integers(indices) and type(chosen) in _CONTAINERS):
+            return None
+        indices = [chosen[index] for index in indices]
+    if not _are_integers(indices):
         return None
-    if not _collates_as_usual():
-        return None
-    rows = np.array(indices, np.intp)
-    return [_take(t, rows) for t in tensors]
+    reach = max(max(indices), ~min(indices))
+    for t in dataset.tensors:
+        if not (is_inert(t) and t._rl_shape and t._rl_shape[0] > reach):
+            return None
+    rows, batch = np.array(indices, np.int64), []
+    for t in dataset.tensors:
+        out = take_rows(t._rl_array, rows)
+        batch.append(wrap(out, out.shape, t._rl_dtype))
+    return batch
 
 
-def _innermost(dataset: Any) -> Any:
-    return _innermost(dataset.dataset) if isinstance(dataset, Subset) else dataset
-
-
-def _is_tensor_dataset(dataset: Any) -> bool:
-    ours = getattr(type(dataset), "__getitem__", None) is _ROW
-    return ours and not hasattr(dataset, "__getitems__")
-
-
-def _take(t: Tensor, rows: np.ndarray) -> Tensor:
-    array, shape = t._rl_array, (len(rows), *t._rl_shape[1:])
-    out = buffers.empty(shape, array.dtype)
-    if array.flags.c_contiguous and array.flags.aligned:  # or `take` would first copy all of it
-        array.take(rows, 0, out, "wrap")
-    else:
-        out[...] = array[rows]
-    return wrap(out, shape, t._rl_dtype)
+def _are_integers(indices: Any) -> bool:
+    return type(indices) is list and bool(indices) and _INTEGERS.issuperset(map(type, indices))

@@ -1,0 +1,51 @@
+"""Copies chosen rows of an array, which is how a batch is cut from a dataset."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .. import settings
+from ..jit import pool
+from ..jit.language import Array, kernel, lanes, parallel
+from . import buffers
+
+# Bytes from which a second thread pays for the launch, and in a row, for the vector loop.
+_SMALL, _NARROWEST = 128 << 10, 256
+_WORD = np.dtype(np.int32)
+
+
+@kernel
+def copy_rows(out: Array, x: Array, rows: Array) -> None:
+    """out[n] = x[rows[n]]"""
+    count, width = out.shape
+    for n in parallel(count, work=count * width):
+        source, target = x.row(rows[n]), out.row(n)
+        for c in lanes(width):
+            source.prefetch(c)
+            target[c] = source[c]
+
+
+def take_rows(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """`x[rows]` as a new contiguous array, for checked rows, which may be negative."""
+    flags, row_bytes = x.flags, x.nbytes // len(x)
+    dense = flags.c_contiguous and flags.aligned  # or else `take` would first copy all of `x`
+    if dense and row_bytes * len(rows) < _SMALL:
+        return x.take(rows, 0)
+    out = buffers.empty(rows.shape + x.shape[1:], x.dtype)
+    if not dense:
+        out[...] = x[rows]
+    elif _suits_kernel(row_bytes):
+        copy_rows(_words(out), _words(x), rows % len(x))
+    else:
+        x.take(rows, 0, out, "wrap")
+    return out
+
+
+def _suits_kernel(row_bytes: int) -> bool:
+    # With one thread, as in a loader's worker, the gain would not pay for loading LLVM.
+    whole_words = not row_bytes % _WORD.itemsize
+    return settings.JIT and whole_words and row_bytes >= _NARROWEST and pool.thread_count() > 1
+
+
+def _words(x: np.ndarray) -> np.ndarray:
+    return x.reshape(len(x), -1).view(_WORD)
