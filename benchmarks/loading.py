@@ -2,11 +2,11 @@
 
     python benchmarks/loading.py --reference PYTHON_WITH_TORCH [--subject PYTHON] [--only REGEX]
 
-The loop reads every batch, and both sides must see the same ones. Exits 1 if a ratio misses its
-target.
+The two sides take turns, and must see the same batches. Exits 1 if a ratio misses its target.
 """
 
 import argparse
+import functools
 import importlib
 import json
 import re
@@ -15,8 +15,8 @@ import sys
 import time
 from typing import Any, NamedTuple
 
-ROUNDS = 3
-SECONDS = 0.3  # for each case in a round, or one epoch if that is longer
+ROUNDS = 7
+SECONDS = 0.05  # for each turn, or one epoch if that is longer
 
 
 class Case(NamedTuple):
@@ -57,8 +57,9 @@ class Rows:
         return len(self.labels)
 
 
-def measure(torch: Any, case: Case) -> tuple[float, float]:
-    """The fastest epoch's seconds, and a sum that depends on the order of the first one."""
+@functools.lru_cache(maxsize=1)
+def prepare(torch: Any, case: Case) -> tuple[Any, float]:
+    """A loader, and a sum that depends on the order of its first epoch."""
     data = torch.utils.data
     torch.manual_seed(0)
     inputs, labels = torch.rand(case.shape), torch.arange(case.shape[0])
@@ -71,19 +72,31 @@ def measure(torch: Any, case: Case) -> tuple[float, float]:
         dataset, case.batch_size, True, num_workers=case.workers, persistent_workers=case.persistent
     )
     check = sum(n * (x.flatten()[-1].item() + y[0].item()) for n, (x, y) in enumerate(loader))
+    return loader, check
+
+
+def measure(torch: Any, case: Case) -> tuple[float, float]:
+    """The fastest epoch's seconds, and the loader's sum."""
+    loader, check = prepare(torch, case)
     times: list[float] = []
     while sum(times) < SECONDS:
-        start = time.perf_counter()
+        began = time.perf_counter()
         for x, _ in loader:
             if case.workers:  # or else shared memory would never be mapped in
                 x.numpy().ravel()[::1024].sum()
-        times.append(time.perf_counter() - start)
+        times.append(time.perf_counter() - began)
     return min(times), check
 
 
-def run(python: str, module: str, only: str) -> dict[str, list[float]]:
-    command = [python, __file__, "--reference", python, "--only", only, "--measure", module]
-    return json.loads(subprocess.check_output(command))
+def start(python: str, module: str) -> subprocess.Popen[str]:
+    command = [python, __file__, "--reference", python, "--serve", module]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+
+def ask(side: Any, name: str) -> list[float]:
+    time.sleep(0.01)  # for the other side's threads to stop spinning
+    print(name, file=side.stdin, flush=True)
+    return json.loads(side.stdout.readline() or sys.exit(f"{name}: the measurement failed"))
 
 
 def main() -> int:
@@ -93,30 +106,31 @@ def main() -> int:
     parser.add_argument("--control", action="store_true", help="PyTorch on both sides: the noise")
     parser.add_argument("--only", default="", help="a regular expression for the cases' names")
     parser.add_argument("--rounds", type=int, default=ROUNDS)
-    parser.add_argument("--measure", help=argparse.SUPPRESS)
+    parser.add_argument("--serve", help=argparse.SUPPRESS)
     args = parser.parse_args()
     cases = {name: case for name, case in CASES.items() if re.search(args.only, name)}
     if not cases:
         parser.error(f"no case matches {args.only!r}")
-    if args.measure:
-        torch = importlib.import_module(args.measure)
-        if torch.__name__ != args.measure:
+    if args.serve:
+        torch = importlib.import_module(args.serve)
+        if torch.__name__ != args.serve:
             parser.error("--reference must have the real PyTorch, but its `torch` is an alias")
-        print(json.dumps({name: measure(torch, case) for name, case in cases.items()}))
+        for line in sys.stdin:
+            print(json.dumps(measure(torch, CASES[line.strip()])), flush=True)
         return 0
 
-    reference = (args.reference, "torch")
-    sides = (reference, reference if args.control else (args.subject, "rushlight"))
-    rounds = [[run(*side, args.only) for side in sides] for _ in range(args.rounds)]
     met = 0
     print(f"{'ms an epoch':30}{'PyTorch':>10}{'subject':>10}{'ratio':>8}{'target':>8}")
-    for name, case in cases.items():
-        theirs, ours = (min(pair[side][name][0] for pair in rounds) for side in (0, 1))
-        agree = len({results[name][1] for pair in rounds for results in pair}) == 1
-        verdict = "  wrong" if not agree else "  short" if theirs / ours < case.target else ""
-        met += not verdict
-        figures = f"{1e3 * theirs:10.1f}{1e3 * ours:10.1f}{theirs / ours:8.1f}{case.target:8}"
-        print(f"{name:30}{figures}{verdict}")
+    other = (args.reference, "torch") if args.control else (args.subject, "rushlight")
+    with start(args.reference, "torch") as reference, start(*other) as subject:
+        for name, case in cases.items():
+            rounds = [(ask(reference, name), ask(subject, name)) for _ in range(args.rounds)]
+            (theirs, their_sum), (ours, our_sum) = map(min, zip(*rounds, strict=True))
+            verdict = "  short" if theirs / ours < case.target else ""
+            verdict = verdict if our_sum == their_sum else "  wrong"
+            met += not verdict
+            figures = f"{1e3 * theirs:10.1f}{1e3 * ours:10.1f}{theirs / ours:8.1f}{case.target:8}"
+            print(f"{name:30}{figures}{verdict}", flush=True)
     print(f"{met}/{len(cases)} loading targets met")
     return 0 if met == len(cases) else 1
 

@@ -98,10 +98,13 @@ def test_large_batches_are_copied_bit_for_bit_by_several_threads(set_threads, dt
     assert batch.dtype is dtype and np.array_equal(batch.view(torch.uint8).numpy(), bits[indices])
 
 
-@pytest.mark.parametrize("index", [3, -4, 2**40])
-def test_an_index_outside_the_dataset_is_an_error(index):
+@pytest.mark.parametrize("index", [3, -4, 2**40, 2**70])
+@pytest.mark.parametrize("width", [0, 1, 20_000])
+def test_an_index_outside_the_dataset_is_an_error(set_threads, index, width):
+    set_threads(2)
+    dataset = data.TensorDataset(torch.ones(3, width))
     with pytest.raises(IndexError, match="out of bounds"):
-        list(data.DataLoader(data.TensorDataset(torch.ones(3)), batch_sampler=[[0, index]]))
+        list(data.DataLoader(dataset, batch_sampler=[[0, index]]))
 
 
 def test_gradients_flow_through_a_batch():

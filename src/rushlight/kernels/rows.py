@@ -8,9 +8,11 @@ from .. import settings
 from ..jit import pool
 from ..jit.language import Array, kernel, lanes, parallel
 from . import buffers
+from .indexing import check_positions
 
-# Bytes from which a second thread pays for the launch, and in a row, for the vector loop.
-_SMALL, _NARROWEST = 128 << 10, 256
+_SMALL = 128 << 10  # bytes in a batch, below which a second thread does not pay for its launch
+# Bytes in a row. Beyond these, one thread's `memcpy` was as fast as the kernel on two cores.
+_NARROWEST, _WIDEST = 256, 128 << 10
 _WORD = np.dtype(np.int32)
 
 
@@ -26,11 +28,12 @@ def copy_rows(out: Array, x: Array, rows: Array) -> None:
 
 
 def take_rows(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
-    """`x[rows]` as a new contiguous array, for checked rows, which may be negative."""
+    """`x[rows]` as a new contiguous array, for an `x` that has elements. The rows are checked."""
     flags, row_bytes = x.flags, x.nbytes // len(x)
     dense = flags.c_contiguous and flags.aligned  # or else `take` would first copy all of `x`
     if dense and row_bytes * len(rows) < _SMALL:
         return x.take(rows, 0)
+    check_positions("take_rows", rows, 0, len(x), wraps=True)
     out = buffers.empty(rows.shape + x.shape[1:], x.dtype)
     if not dense:
         out[...] = x[rows]
@@ -43,8 +46,8 @@ def take_rows(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def _suits_kernel(row_bytes: int) -> bool:
     # With one thread, as in a loader's worker, the gain would not pay for loading LLVM.
-    whole_words = not row_bytes % _WORD.itemsize
-    return settings.JIT and whole_words and row_bytes >= _NARROWEST and pool.thread_count() > 1
+    fits = _NARROWEST <= row_bytes <= _WIDEST and not row_bytes % _WORD.itemsize
+    return fits and settings.JIT and pool.thread_count() > 1
 
 
 def _words(x: np.ndarray) -> np.ndarray:

@@ -104,14 +104,16 @@ def _gathered(dataset: Any, indices: Any) -> list[Tensor] | None:
         indices = [chosen[index] for index in indices]
     if not _are_integers(indices):
         return None
-    reach = max(max(indices), ~min(indices))
-    for t in dataset.tensors:
-        if not (is_inert(t) and t._rl_shape and t._rl_shape[0] > reach):
-            return None
-    rows, batch = np.array(indices, np.int64), []
-    for t in dataset.tensors:
-        out = take_rows(t._rl_array, rows)
-        batch.append(wrap(out, out.shape, t._rl_dtype))
+    batch = []
+    try:
+        rows = np.array(indices, np.int64)
+        for t in dataset.tensors:
+            if not (is_inert(t) and t._rl_shape and t._rl_array.size):
+                return None
+            out = take_rows(t._rl_array, rows)
+            batch.append(wrap(out, out.shape, t._rl_dtype))
+    except (IndexError, OverflowError):
+        return None
     return batch
 
 
