@@ -25,6 +25,14 @@ _SAVED = np.dtype(
 _FIRST_SEED = 67280421310721  # of a new generator in PyTorch
 
 
+def _check_state_size(size: int) -> None:
+    if size != _SAVED.itemsize:
+        raise RuntimeError(
+            f"Expected a CPUGeneratorImplState of size {_SAVED.itemsize} but found the input "
+            f"RNG state size to be {size}"
+        )
+
+
 class Generator:
     """A stream of random numbers. A seed gives the same ones as on PyTorch's CPU generator.
 
@@ -75,6 +83,7 @@ class Generator:
                 "RNG state must be a torch.ByteTensor with data on the CPU, but got one of "
                 f"{new_state.dtype} on {new_state.device}"
             )
+        _check_state_size(new_state.numel())  # before copying what may be a vast expanded view
         self.__setstate__(new_state._rl_array.tobytes())
         return self
 
@@ -98,12 +107,11 @@ class Generator:
             saved["spare"], saved["has_spare"] = spare, 1
         return bytes(data)
 
-    def __setstate__(self, data: bytes) -> None:
-        if len(data) != _SAVED.itemsize:
-            raise RuntimeError(
-                f"Expected a CPUGeneratorImplState of size {_SAVED.itemsize} but found the input "
-                f"RNG state size to be {len(data)}"
-            )
+    def __setstate__(self, data: bytes | tuple[int, None, Tensor]) -> None:
+        if isinstance(data, tuple):  # as PyTorch pickles it: a seed, a GPU's offset and the state
+            self.set_state(data[2])
+            return
+        _check_state_size(len(data))
         saved = np.frombuffer(data, _SAVED)[0]
         left, following = int(saved["left"]), int(saved["next"])
         position = WORDS + 1 - left

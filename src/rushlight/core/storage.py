@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import operator
+import os
+import sys
 import weakref
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -31,12 +34,67 @@ class UntypedStorage:
     _prune_at: int
     device: devices.device
 
-    def __init__(self, size: int = 0, *, device: Any = None) -> None:
-        if not isinstance(size, int) or size < 0:
+    is_cuda = is_hpu = is_sparse = is_sparse_csr = False
+
+    def __init__(self, size: int | Sequence[int] = 0, *, device: Any = None) -> None:
+        """Uninitialised if given a count of bytes, or else a copy of the given bytes."""
+        values = [_byte(value) for value in size] if isinstance(size, Sequence) else None
+        count: Any = size if values is None else len(values)
+        if not isinstance(count, int | np.integer) or count < 0:
             raise RuntimeError(f"UntypedStorage: the size must be a count of bytes, not {size!r}")
         place = devices.resolve(device)
-        buffer = buffers.empty((size,), _BYTE) if place is devices.CPU else None
-        self._set(buffer, size, place)
+        buffer = buffers.empty((int(count),), _BYTE) if place is devices.CPU else None
+        if values and buffer is not None:
+            buffer[:] = values
+        self._set(buffer, int(count), place)
+
+    @staticmethod
+    def from_file(
+        filename: str | os.PathLike[str], shared: bool = False, nbytes: int = 0
+    ) -> UntypedStorage:
+        """The first `nbytes` of a file, mapped into memory.
+
+        Only if `shared` do writes reach the file, which is then created or lengthened as needed.
+        """
+        if operator.index(nbytes) < 0:
+            raise RuntimeError(f"from_file: nbytes must not be negative, but is {nbytes}")
+        try:
+            fd = os.open(filename, os.O_RDWR | os.O_CREAT if shared else os.O_RDONLY, 0o600)
+        except OSError as error:
+            raise RuntimeError(f"unable to open file <{filename}>: {error.strerror}") from error
+        try:
+            if (size := os.fstat(fd).st_size) < nbytes:
+                if not shared:
+                    raise RuntimeError(
+                        f"file <{filename}> size <{size}> is smaller than the required mapping "
+                        f"size <{nbytes}>"
+                    )
+                os.ftruncate(fd, nbytes)
+            return borrowed(map_file(fd, nbytes, shared))
+        finally:
+            os.close(fd)
+
+    @staticmethod
+    def from_buffer(
+        buffer: Any, byte_order: str | None = None, count: int = -1, offset: int = 0, *, dtype: Any
+    ) -> UntypedStorage:
+        """A copy of `count` elements of `dtype`, or of all, from `offset` bytes into a buffer."""
+        size, data = dtype.itemsize, np.frombuffer(buffer, _BYTE)
+        if size > 1 and byte_order not in ("native", "little", "big"):
+            raise RuntimeError(
+                f"from_buffer: invalid byte_order {byte_order!r} (expected 'big', 'little', or "
+                "'native')"
+            )
+        left = len(data) - offset
+        if offset < 0 or left < max(count, 0) * size or (count < 0 and left % size):
+            raise ValueError(
+                f"from_buffer: {len(data)} bytes do not hold {'whole' if count < 0 else count} "
+                f"elements of {size} bytes after offset {offset}"
+            )
+        storage = borrowed(data[offset:][: left if count < 0 else count * size]).clone()
+        if byte_order not in (None, "native", sys.byteorder):
+            storage.byteswap(dtype)
+        return storage
 
     def _set(self, buffer: np.ndarray | None, nbytes: int, device: devices.device) -> None:
         self._buffer, self._nbytes, self.device = buffer, nbytes, device
@@ -95,6 +153,95 @@ class UntypedStorage:
     def tolist(self) -> list[int]:
         return list(self._bytes().tobytes())
 
+    @property
+    def _cdata(self) -> int:
+        """What libraries use to tell storages apart."""
+        return id(self)
+
+    def __iter__(self) -> Iterator[int]:
+        return map(int, self._bytes())
+
+    def __getitem__(self, index: int | slice) -> Any:
+        """One byte, or a storage that shares a run of them."""
+        if not isinstance(index, slice):
+            return int(self._bytes()[operator.index(index)])
+        run = self._run(index)
+        if self._buffer is None:
+            return storage_on(None, len(range(self._nbytes)[run]), self.device)
+        return borrowed(self._bytes()[run])
+
+    def __setitem__(self, index: int | slice, value: int) -> None:
+        where = self._run(index) if isinstance(index, slice) else operator.index(index)
+        self._bytes()[where] = _byte(value)
+
+    @staticmethod
+    def _run(index: slice) -> slice:
+        if index.step not in (None, 1):
+            raise RuntimeError(
+                f"Trying to slice with a step of {index.step}, but only a step of 1 is supported"
+            )
+        return index
+
+    def fill_(self, value: int) -> UntypedStorage:
+        """Set every byte."""
+        if self.device is not devices.META:
+            self[:] = value
+        return self
+
+    def copy_(self, source: UntypedStorage, non_blocking: bool | None = None) -> UntypedStorage:
+        """Take the bytes of a storage of the same size."""
+        if not hasattr(source, "untyped"):
+            raise TypeError(f"copy_(): the source must be a storage, not {type(source).__name__}")
+        source = source.untyped()
+        if source._nbytes != self._nbytes:
+            raise RuntimeError(
+                f"size does not match, self was {self._nbytes} bytes but src was {source._nbytes} "
+                "bytes"
+            )
+        if self.device is not devices.META:
+            self._bytes()[:] = source._bytes()
+        return self
+
+    def clone(self) -> UntypedStorage:
+        """A copy."""
+        if self._buffer is None:
+            return storage_on(None, self._nbytes, self.device)
+        return UntypedStorage(self._nbytes, device=self.device).copy_(self)
+
+    __copy__ = clone
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> UntypedStorage:
+        return self.clone()
+
+    def new(self) -> UntypedStorage:
+        """An empty storage on the same device."""
+        return UntypedStorage(device=self.device)
+
+    def to(self, *, device: Any, non_blocking: bool = False) -> UntypedStorage:
+        """This storage if it is on `device`, or else a copy there."""
+        if (place := devices.resolve(device)) is self.device:
+            return self
+        return UntypedStorage(self._nbytes, device=place).copy_(self)
+
+    def cpu(self) -> UntypedStorage:
+        return self.to(device="cpu")
+
+    def cuda(self, device: Any = None, non_blocking: bool = False) -> UntypedStorage:
+        return self.to(device="cuda")
+
+    def untyped(self) -> UntypedStorage:
+        return self
+
+    def is_pinned(self, device: Any = None) -> bool:
+        return False
+
+    def byteswap(self, dtype: dtype) -> None:
+        """Reverse the bytes of each number, taking them to be of `dtype`."""
+        size = dtype.to_real().itemsize
+        if self._nbytes % size:
+            raise RuntimeError(f"byteswap: the length of data is not a multiple of {size}")
+        self._bytes().view(f"u{size}").byteswap(inplace=True)
+
     def resize_(self, size: int) -> UntypedStorage:
         """Change the size, keeping the bytes that fit. Every tensor on this storage follows."""
         if not self._resizable:
@@ -119,7 +266,38 @@ class UntypedStorage:
         return _rebuild, (data, self._nbytes, self.device.type)
 
     def __repr__(self) -> str:
-        return f"[torch.storage.UntypedStorage(device={self.device}) of size {self._nbytes}]"
+        title = f"[torch.storage.UntypedStorage(device={self.device}) of size {self._nbytes}]"
+        return listing(self, title)
+
+
+def listing(storage: Any, title: str) -> str:
+    """A storage's elements, one a line and abridged if there are many, above `title`."""
+    if storage.untyped()._buffer is None:
+        return f"...\n{title}"
+    count = len(storage)
+    shown = range(count) if count <= 1000 else (0, 1, 2, None, -3, -2, -1)
+    return "".join(f" {'...' if i is None else storage[i]}\n" for i in shown) + title
+
+
+def _byte(value: int) -> int:
+    return operator.index(value) % 256
+
+
+def map_file(fd: int, nbytes: int, shared: bool) -> np.ndarray:
+    """The start of an open file as writable bytes, which are read when they are first touched."""
+    import mmap
+
+    if not nbytes:
+        return np.empty(0, _BYTE)
+    access = mmap.ACCESS_WRITE if shared else mmap.ACCESS_COPY
+    return np.frombuffer(mmap.mmap(fd, nbytes, access=access), _BYTE)
+
+
+def borrowed(buffer: np.ndarray) -> UntypedStorage:
+    """A storage on contiguous memory that something else owns, and that therefore cannot move."""
+    storage = storage_on(buffer, buffer.nbytes)
+    storage._resizable = False
+    return storage
 
 
 def storage_on(

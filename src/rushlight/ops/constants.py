@@ -19,6 +19,7 @@ from .creation import OPTIONS, Device, Dtype, leaf, new_spec
 from .dlpack import from_dlpack
 from .exchange import can_share, from_numpy, frombuffer, lift_fresh, on_array
 from .namespace import function, method
+from .typed_storage import is_storage, whole_tensor
 
 
 def _copy_of(array: np.ndarray, dtype: Dtype | None) -> Tensor:
@@ -41,6 +42,8 @@ def tensor(
 ) -> Tensor:
     """A copy, with no history, of a number, nested sequences, an array or a tensor."""
     dtype = None if dtype is None else as_dtype(dtype)
+    if is_storage(data):
+        data = whole_tensor(data, dtype)
     if isinstance(data, Tensor):
         device = _target(data, device)
     place = new_spec("tensor", (), dtype, device, pin_memory).device
@@ -84,6 +87,8 @@ def as_tensor(data: Any, dtype: Dtype | None = None, device: Device | None = Non
     """`data` as a tensor, keeping its memory and history where that is possible."""
     if isinstance(data, np.ndarray) and can_share(data):
         data = from_numpy(data)
+    elif is_storage(data):
+        data = whole_tensor(data, dtype)
     if isinstance(data, Tensor):
         return data.to(_target(data, device), dtype)
     return tensor(data, dtype=dtype, device=device)
@@ -93,6 +98,8 @@ def _shared_with(obj: Any, dtype: Dtype | None) -> Tensor | None:
     """A tensor on the memory of `obj`, if it has any to share."""
     if isinstance(obj, Tensor):
         return obj
+    if is_storage(obj):
+        return whole_tensor(obj, dtype)
     if isinstance(obj, np.ndarray):
         return from_numpy(obj) if can_share(obj) else None
     if isinstance(obj, np.generic):

@@ -11,7 +11,7 @@ from ..core.dispatch import release
 from ..core.op import Op
 from ..core.schema import as_dtype
 from ..core.state import local
-from ..core.storage import storage_on
+from ..core.storage import borrowed
 from ..core.tensor import Spec, Tensor, on_storage, spec_like
 from ..kernels import pointwise as kernels
 from .namespace import function, method
@@ -61,9 +61,7 @@ def on_array(array: np.ndarray) -> Tensor:
         extent = geometry.span(array.shape, strides) * dtype.itemsize
         first = buffer[(slice(1),) * array.ndim].reshape(1).view(np.uint8)
         buffer = np.lib.stride_tricks.as_strided(first, (extent,), (1,))
-    storage = storage_on(buffer, buffer.nbytes)
-    storage._resizable = False
-    return on_storage(storage, Spec(array.shape, dtype, strides))
+    return on_storage(borrowed(buffer), Spec(array.shape, dtype, strides))
 
 
 @function()

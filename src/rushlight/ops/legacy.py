@@ -15,6 +15,7 @@ from .constants import as_tensor, tensor
 from .creation import Device
 from .namespace import FUNCTIONS, method
 from .properties import is_opaque
+from .typed_storage import is_storage, whole_tensor
 
 
 def _construct(args: tuple[Any, ...], dtype: dtypes.dtype, device: Device) -> Tensor:
@@ -27,6 +28,8 @@ def _construct(args: tuple[Any, ...], dtype: dtypes.dtype, device: Device) -> Te
         if data.dtype is not dtype:
             raise TypeError(f"new(): expected a tensor of {dtype} (got {data.dtype})")
         return data.view(data.shape) if is_opaque(data) else as_subclass(data, Tensor)
+    if is_storage(data):
+        return whole_tensor(data, dtype)
     if isinstance(data, np.ndarray):
         return as_tensor(data, dtype, device)
     if not hasattr(data, "__len__"):

@@ -9,7 +9,7 @@ from typing import Any
 from ..core import dtypes
 from ..core.dispatch import release
 from ..core.state import local
-from ..core.storage import UntypedStorage, storage_on
+from ..core.storage import UntypedStorage
 from ..core.tensor import Spec, Tensor, check_in_storage, on_storage, spec_of
 from .creation import leaf
 from .namespace import method
@@ -33,6 +33,8 @@ def rebuild_tensor(
 @method("__getstate__")
 def _attributes(self: Tensor) -> Any:
     """What users have set on this tensor, in the form that `pickle` restores."""
+    if type(self) is Tensor:
+        return vars(self) or None
     classes = [cls for cls in type(self).__mro__ if cls is not Tensor]
     slots = {
         name: getattr(self, name)
@@ -43,8 +45,9 @@ def _attributes(self: Tensor) -> Any:
     return (vars(self), slots) if slots else vars(self) or None
 
 
-def _restore(t: Tensor, state: Any) -> None:
-    if hasattr(t, "__setstate__"):
+def restore_state(t: Any, state: Any) -> None:
+    """Give an object what its `__getstate__` returned."""
+    if hasattr(type(t), "__setstate__"):
         t.__setstate__(state)
         return
     attributes, slots = state if isinstance(state, tuple) else (state, {})
@@ -64,20 +67,6 @@ def _reduce(self: Tensor, protocol: Any) -> tuple[Any, ...]:
     return rebuild_tensor, arguments, t.__getstate__()
 
 
-def _copied(storage: UntypedStorage, memo: dict[int, Any]) -> UntypedStorage:
-    """One copy for each storage, so that tensors that shared memory still do."""
-    if id(storage) not in memo:
-        if storage._buffer is None:
-            twin = storage_on(None, storage._nbytes, storage.device)
-        else:
-            twin = UntypedStorage(storage._nbytes, device="cpu")
-            twin._bytes()[:] = storage._bytes()
-        memo[id(storage)] = twin
-        memo.setdefault(id(memo), []).append(storage)  # keeps its id from being reused
-    copied: UntypedStorage = memo[id(storage)]
-    return copied
-
-
 @method("__deepcopy__")
 def _deep_copy(self: Tensor, memo: dict[int, Any]) -> Tensor:
     t = release(self)
@@ -91,9 +80,10 @@ def _deep_copy(self: Tensor, memo: dict[int, Any]) -> Tensor:
     if by_op:
         twin = t.detach().clone()
     else:
-        twin = on_storage(_copied(t.untyped_storage(), memo), spec_of(t), type(t))
+        # The memo makes one copy of each storage, so tensors that shared memory still do.
+        twin = on_storage(copy.deepcopy(t.untyped_storage(), memo), spec_of(t), type(t))
     memo[id(self)] = leaf(twin, t._rl_requires_grad)
     twin._rl_grad = copy.deepcopy(t._rl_grad, memo)
     if not by_op and (state := t.__getstate__()) is not None:
-        _restore(twin, copy.deepcopy(state, memo))
+        restore_state(twin, copy.deepcopy(state, memo))
     return twin

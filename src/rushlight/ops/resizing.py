@@ -20,6 +20,7 @@ from ..core.views import check_in_place, views_of
 from .aliasing import _leave_views_behind
 from .namespace import method, public, sizes
 from .strided import as_strided_op, check_addressable
+from .typed_storage import TypedStorage
 
 _shape, _integer = converter("SymInt[]"), converter("SymInt")
 
@@ -187,6 +188,8 @@ def _destination(
         if not source.is_contiguous():
             raise RuntimeError("set_: passed in tensor to be used as storage must be contiguous")
         source, offset = source.untyped_storage(), source._rl_offset + offset
+    if isinstance(source, TypedStorage):
+        source = source._untyped_for(x.dtype)
     if not isinstance(source, UntypedStorage):
         raise TypeError(f"set_(): the source must be a Tensor or a storage, not {type(source)}")
     if size is None:
