@@ -64,7 +64,8 @@ def test_every_cpu_multiplies(layout):
     for rows in (1, 7, 67):
         x, bias = noise(rows, w.columns), noise(71)
         check(run(x, w, bias, True), x, values.T, bias)
-    check(run(noise(7, 71), w, None, False), noise(7, 71), values, 0)
+    for x in (noise(3, 71), noise(7, 71)):
+        check(run(x, w, None, False), x, values, 0)
 
 
 @pytest.mark.parametrize("layout", LAYOUTS + ODD_LAYOUTS, ids=str)
@@ -150,6 +151,16 @@ def test_shapes_at_the_edges_of_tiles_and_tasks(layout):
             x, bias, grad = noise(rows, w.columns), noise(outputs), noise(rows, outputs)
             check(run(x, w, bias, True), x, values.T, bias)
             check(run(grad, w, None, False), grad, values, 0)
+
+
+@pytest.mark.parametrize("layout", LAYOUTS, ids=str)
+def test_inputs_of_any_size_keep_their_precision(layout):
+    w, values = random_weights(layout[0], 71, *layout[1:])
+    for size in (1e-25, 1e15):
+        x = noise(1, w.columns) ** 7 * np.float32(size)
+        check(run(x, w, None, True) / size, x / size, values.T, 0)
+    x[0, 5] = np.nan
+    assert np.isnan(run(x, w, None, True)).all()
 
 
 @pytest.mark.parametrize("layout", LAYOUTS, ids=str)

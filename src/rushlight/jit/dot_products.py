@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .builder import KernelError, active
-from .values import Type, Value, emit, int8, int16, int32, uint8
+from .values import Type, Value, int8, int16, int32, uint8
 
 
 def dot_types() -> tuple[Type, Type]:
@@ -25,7 +25,7 @@ def dot(total: Value, a: Value, b: Value) -> Value:
     if each == 4 and lanes == builder.target.width and (a.type, b.type) == dot_types():
         if builder.target.is_x86:
             symbol = f"llvm.x86.avx512.vpdpbusd.{32 * lanes}"
-            a, b = (emit(f"bitcast {v.llvm} {v.ref} to {total.llvm}", int32, lanes) for v in (a, b))
+            a, b = a.regrouped(int32), b.regrouped(int32)
         else:
             symbol = "llvm.aarch64.neon.sdot.v4i32.v16i8"
         result = builder.call(symbol, total.llvm, total.argument, a.argument, b.argument)

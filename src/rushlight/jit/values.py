@@ -110,6 +110,11 @@ class Value:
         """The same bits as another type of the same size."""
         return self._cast("bitcast", type)
 
+    def regrouped(self, type: Type) -> Value:
+        """The same bits as more or fewer lanes of another type."""
+        lanes = self.lanes * self.type.bits // type.bits
+        return emit(f"bitcast {self.llvm} {self.ref} to {type.llvm(lanes)}", type, lanes)
+
     def _cast(self, opcode: str, type: Type) -> Value:
         return emit(f"{opcode} {self.llvm} {self.ref} to {type.llvm(self.lanes)}", type, self.lanes)
 

@@ -26,7 +26,7 @@ from ..jit.language import (
     loop,
     parallel,
     scratch,
-    shuffle,
+    transposed,
     vector_width,
     when,
 )
@@ -56,19 +56,6 @@ class _Matrices:
         return self.data + n * self.batch_step + row * self.row_step + column * self.column_step
 
 
-def _transposed(vectors: list[Value]) -> list[Value]:
-    """Transpose a square of vectors by swapping ever smaller blocks across the diagonal."""
-    width = half = len(vectors)
-    while half := half // 2:
-        low = [width + j - half if j & half else j for j in range(width)]
-        high = [width + j if j & half else j + half for j in range(width)]
-        vectors = [
-            shuffle(vectors[i & ~half], vectors[i | half], high if i & half else low)
-            for i in range(width)
-        ]
-    return vectors
-
-
 def _pack(
     b: _Matrices, n: Value, top: Value, left: Value, depth: Value, panel: Pointer, wide: int
 ) -> None:
@@ -86,7 +73,7 @@ def _pack(
                 live = first_lanes(0, depth - k)
                 columns = (maths.minimum(left + j + c, b.columns - 1) for c in range(width))
                 square = [Pointer(b.at(n, top + k, c), float32)[live] for c in columns]
-                for r, vector in enumerate(_transposed(square)):
+                for r, vector in enumerate(transposed(square)):
                     panel[Lanes((k + r) * wide + j, width)] = vector
 
 

@@ -1,7 +1,6 @@
 """Products and look-ups that read int8, float8 and int4 weights as they are stored."""
 
-from .activations import TINY
-from .formats import CODES
+from .formats import CODES, TINY
 from .launch import decode_rows, product
 from .reference import Weights
 

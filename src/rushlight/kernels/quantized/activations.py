@@ -13,10 +13,7 @@ from ...jit.language import (
     lanes,
     parallel,
 )
-from .formats import INT8, Code
-
-#: The least scale: the smallest normal float32, so that zeros divide by it.
-TINY = 2.0**-126
+from .formats import INT8, TINY, Code
 
 
 def _nearest_code(x: Value, scale: Value, code: Code) -> Value:

@@ -21,10 +21,11 @@ from ...jit.language import (
     float32,
     int32,
     lanes,
-    loop,
-    vector_width,
 )
-from ...jit.values import int8, int16, lane_numbers
+from ...jit.values import int8, int16, lane_numbers, uint64
+
+#: The least scale: the smallest normal float32, so that zeros divide by it.
+TINY = 2.0**-126
 
 #: Kernels need a group to be a whole row, or else a multiple of the widest vector.
 GROUP_UNIT = 16
@@ -75,7 +76,7 @@ class Matrix:
 
     def group_of(self, row: Value, column: Value) -> Value:
         """Where an element's scale and zero are."""
-        return row * self._groups + (column // self.group) if self.group else row
+        return row * self._groups + column.to(uint64) // self.group if self.group else row
 
     def floats(self, row: Value, columns: Lanes) -> Value:
         """Neighbouring codes, divided by `factor`."""
@@ -91,16 +92,13 @@ class Matrix:
         element = ELEMENTS["float16"]
         return element.widen(half.to(element.stored))
 
+    def values(self, row: Value, columns: Lanes) -> Value:
+        """One vector of the matrix, which starts at a multiple of its width."""
+        codes, group = self.floats(row, columns), self.group_of(row, columns.start)
+        scale = self.scales[group] * self.factor
+        return maths.fma(codes, scale, self.zeros[group]) if self.zeros else codes * scale
+
     def decode(self, row: Value, start: Operand, count: Value, target: Pointer) -> None:
-        """target[:count] = matrix[row, start : start + count], from a multiple of GROUP_UNIT."""
-        width = vector_width()
-        if not self.group:
-            scale = self.scales[row] * self.factor
-            for i in lanes(count):
-                target[i] = self.floats(row, i.shifted(start)) * scale
-            return
-        for offset in loop(0, count, width):
-            i = Lanes(offset, width)
-            codes, group = self.floats(row, i.shifted(start)), self.group_of(row, offset + start)
-            scale = self.scales[group] * self.factor
-            target[i] = maths.fma(codes, scale, self.zeros[group]) if self.zeros else codes * scale
+        """target[:count] = matrix[row, start : start + count]"""
+        for i in lanes(count):
+            target[i] = self.values(row, i.shifted(start))

@@ -102,6 +102,8 @@ def _product(
     if streams and rows <= _MOST_STREAMED:
         space = buffers.empty((streaming.room(rows, columns),), _UINT8)
         streaming.float_dots(out, x, matrix, bias, space, height)
+    elif not transpose and rows <= _TALLEST[0]:
+        streaming.weighted_rows(out, x, matrix, bias, height)
     else:
         panels.panel_product(out, x, matrix, bias, transpose)
 

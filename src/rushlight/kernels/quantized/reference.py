@@ -8,8 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import casts
-from .activations import TINY
-from .formats import CODES
+from .formats import CODES, TINY
 
 _BLOCK = 1 << 16  # weights decoded at a time
 

@@ -10,8 +10,10 @@ before instead of past the end, and the copy holds zeros for the overlap, so not
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import Any, NamedTuple
+import operator
+from collections.abc import Callable, Iterator
+from functools import reduce
+from typing import Any, NamedTuple, TypeAlias
 
 from ...jit import maths
 from ...jit.builder import active
@@ -23,19 +25,21 @@ from ...jit.language import (
     Type,
     Value,
     Variable,
+    as_value,
     dot,
     dot_types,
     float32,
     fold,
     int32,
     kernel,
+    lanes,
     loop,
     parallel,
     shuffle,
     vector_width,
 )
 from ...jit.values import uint32
-from .formats import INT4, INT8, Matrix
+from .formats import INT4, INT8, TINY, Matrix
 
 #: Rows of weights in the widest tile, and so the fewest that a matrix may have.
 TILE = 4
@@ -153,45 +157,85 @@ def _byte_step(tile: _Tile, w: Matrix, steps: _Steps, step: Value, column: Value
                     _add_product(total, weights, steps[m, step, v])
 
 
-def _arrange_for_nibbles(vectors: list[Value]) -> list[Value]:
-    """Lane i of vector j meets nibble j of word i. A ninth vector, their sum, meets the zeros.
+# Note [Nibbles]
+# A register of int4 codes is a vector of words. Lane i of input vector j meets nibble j of word i,
+# and the sum of the eight meets the zero point. Nibbles are read as unsigned: each code plus 8.
+#
+# Where the CPU multiplies bytes, each input becomes three signed bytes, in a unit that its word's
+# eight inputs share. That is 24 bits of the largest of them, as float32 has, and takes 17
+# instructions a register in place of 29. Elsewhere a nibble is masked where it lies in its half
+# word, and its input is divided to make up for that.
 
-    A nibble is masked where it lies in its half word, so its input is divided to make up for that.
-    """
-    width = vector_width()
+_LARGEST_DIGITS = 8e6  # just under the most that three signed bytes hold
+
+
+def _multiplies_bytes() -> bool:
+    return dot_types()[0].bits == 8
+
+
+def _arranged_for_nibbles(vectors: list[Value]) -> list[Value]:
+    """A step's inputs as their sum, and then either eight floats or a unit and six digits."""
     for _ in range(3):
-        pairs = list(zip(vectors[::2], vectors[1::2]))
-        vectors = [shuffle(a, b, range(odd, 2 * width, 2)) for odd in (0, 1) for a, b in pairs]
-    return [*(x * 16.0 ** -(j % 4) for j, x in enumerate(vectors)), sum(vectors[1:], vectors[0])]
+        pairs, span = list(zip(vectors[::2], vectors[1::2])), 2 * vector_width()
+        vectors = [shuffle(a, b, range(odd, span, 2)) for odd in (0, 1) for a, b in pairs]
+    total = reduce(operator.add, vectors)
+    if not _multiplies_bytes():
+        return [total, *(x * 16.0 ** -(j % 4) for j, x in enumerate(vectors))]
+    unit = maths.maximum(reduce(maths.maximum, map(abs, vectors)) / _LARGEST_DIGITS, TINY)
+    digits = [(maths.round(x / unit).to(int32) + 0x808080) ^ 0x808080 for x in vectors]
+    planes = [
+        reduce(operator.or_, ((d >> shift & 255) << 8 * n for n, d in enumerate(digits[odd::2])))
+        for shift in (16, 8, 0)
+        for odd in (0, 1)
+    ]
+    return [total, unit, *(plane.view(float32) for plane in planes)]
+
+
+# These two yield the sum of each word's products, with the numbers of its weight and input rows.
+_Sums: TypeAlias = Iterator[tuple[int, int, Value]]
+
+
+def _sums_of_digits(words: list[Value], inputs: list[Callable[[int], Value]]) -> _Sums:
+    weight_type, input_type = dot_types()
+    halves = [
+        [((w >> shift) & 0x0F0F0F0F).regrouped(weight_type) for w in words] for shift in (0, 4)
+    ]
+    for r, arranged in enumerate(inputs):
+        sums = [as_value(0, int32).spread(vector_width())] * len(words)
+        for n in range(6):  # all rows in step, since each is one long chain
+            digits = arranged(2 + n).regrouped(input_type)
+            sums = [
+                dot(s if n % 2 else s << 8, half, digits) for s, half in zip(sums, halves[n % 2])
+            ]
+        yield from ((c, r, s.to(float32) * arranged(1)) for c, s in enumerate(sums))
+
+
+def _sums_of_floats(words: list[Value], inputs: list[Callable[[int], Value]]) -> _Sums:
+    for c, word in enumerate(words):
+        sums = [as_value(-0.0, float32)] * len(inputs)
+        for j in range(8):
+            nibble = ((word >> j // 4 * 16) & 15 << j % 4 * 4).to(int32).to(float32)
+            sums = [maths.fma(nibble, arranged(1 + j), s) for arranged, s in zip(inputs, sums)]
+        yield from ((c, r, s) for r, s in enumerate(sums))
 
 
 def _nibble_step(tile: _Tile, w: Matrix, steps: _Steps, step: Value, column: Value) -> None:
     width = vector_width()
     groups = max(steps.size // w.group, 1)
 
-    def by_word(numbers: Pointer, first: Value) -> Value:
+    def by_word(numbers: Pointer, row: Value) -> Value:
+        first = w.group_of(row, column)
         if groups == 1:
             return numbers[first].spread(width)
         return numbers[Lanes(first, groups)].pick(*(i * groups // width for i in range(width)))
 
-    for row, totals in zip(tile.weights, tile.totals):
-        words = Pointer(w.bytes(row).at(column >> 1).address, uint32)
-        unsigned = words[Lanes(step * 0, width)] ^ 0x88888888  # each code plus 8
-        halves, group = (unsigned, unsigned >> 16), w.group_of(row, column)
-        nibbles = ((halves[j // 4] & 15 << j % 4 * 4).to(int32).to(float32) for j in range(8))
-        scale = by_word(w.scales, group)
-        lowest = maths.fma(scale, -8.0, by_word(w.zeros, group))
-        # Each input row's sum is scaled once, unless there are too many to keep in registers.
-        late = len(totals) <= 2
-        sums = [Variable(-0.0, float32, width) for _ in totals] if late else totals
-        for j, nibble in enumerate(nibbles):
-            weights = nibble if late else nibble * scale
-            for m, total in zip(tile.inputs, sums):
-                _add_product(total, weights, steps[m, step, j])
-        for m, total, unscaled in zip(tile.inputs, totals, sums):
-            _add_product(total, lowest, steps[m, step, 8])
-            if late:
-                _add_product(total, scale, unscaled.get())
+    inputs: list[Any] = [lambda v, m=m: steps[m, step, v] for m in tile.inputs]
+    register = Lanes(column >> 1, 4 * width)
+    words = [w.bytes(row)[register].regrouped(uint32) ^ 0x88888888 for row in tile.weights]
+    for c, r, sums in (_sums_of_digits if _multiplies_bytes() else _sums_of_floats)(words, inputs):
+        scale, zero = (by_word(numbers, tile.weights[c]) for numbers in (w.scales, w.zeros))
+        _add_product(tile.totals[c][r], maths.fma(scale, -8.0, zero), inputs[r](0))
+        _add_product(tile.totals[c][r], scale, sums)
 
 
 @kernel
@@ -206,7 +250,7 @@ def float_dots(
         for step, column in steps:
             places = (Lanes(column + v, width) for v in range(0, steps.size, width))
             vectors = [steps.fresh(x.row(m), step, place) for place in places]
-            for v, vector in enumerate(_arrange_for_nibbles(vectors) if nibbles else vectors):
+            for v, vector in enumerate(_arranged_for_nibbles(vectors) if nibbles else vectors):
                 steps[m, step, v] = vector
     for tile in _tiles(out, w, height[0], float32):
         for step, column in steps:
@@ -215,6 +259,41 @@ def float_dots(
         scale = w.factor if w.group else w.scales[tile.columns] * w.factor
         for m, sums in tile.results():
             out[m, tile.columns] = sums * scale + bias[tile.columns] if bias else sums * scale
+
+
+_TASK_COLUMNS = 512
+
+
+@kernel
+def weighted_rows(out: Array, x: Array, matrix: Any, bias: Array | None, height: Fixed) -> None:
+    """out = x @ matrix + bias, for `height` rows of `x` or fewer: a sum of the matrix's rows."""
+    w, last = Matrix(*matrix), x.shape[0] - 1
+    inputs = [maths.minimum(last, m) for m in range(height[0])]  # the last row repeats
+
+    def add_rows(rows: list[Value], left: Value, count: Value) -> None:
+        factors = [[x[m, row] for row in rows] for m in inputs]
+        for row in rows:
+            for line in range(0, _TASK_COLUMNS // w.per_byte, _LINE):
+                w.bytes(row).prefetch(left // w.per_byte + line, 2 * TILE * w.row_step)
+        for i in lanes(left, left + count):
+            weights = [w.values(row, i) for row in rows]
+            sums = [out[m, i] for m in inputs]
+            for m, total, own in zip(inputs, sums, factors):
+                for factor, vector in zip(own, weights):
+                    total = maths.fma(factor, vector, total)
+                out[m, i] = total
+
+    tasks = (w.columns + _TASK_COLUMNS - 1) // _TASK_COLUMNS
+    for task in parallel(tasks, w.rows * w.columns // 4):
+        left = task * _TASK_COLUMNS
+        count, whole = maths.minimum(w.columns - left, _TASK_COLUMNS), w.rows // TILE * TILE
+        for m in loop(last + 1):
+            for i in lanes(left, left + count):
+                out[m, i] = bias[i] if bias else 0.0
+        for n in loop(0, whole, TILE):
+            add_rows([n + r for r in range(TILE)], left, count)
+        for n in loop(whole, w.rows):
+            add_rows([n], left, count)
 
 
 #: Columns up to which a sum of products of int8 codes fits int32.

@@ -1,0 +1,94 @@
+"""Quantized state dicts as safetensors holds them: plain tensors, and text that describes them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from ..core import dtypes
+from ..core.tensor import Tensor
+from .utils import TorchAOBaseTensor
+
+__all__ = ["flatten_tensor_state_dict", "unflatten_tensor_state_dict"]
+
+_NAMES = "tensor_names"
+
+
+def _part_name(name: str, field: str) -> str:
+    module, dot, own = name.rpartition(".")
+    return f"{module}{dot}_{own}_{field}"
+
+
+def _encoded(value: Any) -> Any:
+    if not isinstance(value, dtypes.dtype):
+        raise TypeError(f"safetensors can hold JSON values and dtypes, but not {value!r}")
+    return {"_type": "torch.dtype", "_data": value._name}
+
+
+def _decoded(value: dict[str, Any]) -> Any:
+    return dtypes.named(value["_data"]) if value.get("_type") == "torch.dtype" else value
+
+
+def flatten_tensor_state_dict(
+    tensors_dict: Mapping[str, Tensor],
+) -> tuple[dict[str, Tensor], dict[str, str]]:
+    """The `tensors` and `metadata` arguments of `safetensors.torch.save_file`.
+
+    The codes of `layer.weight` are named `layer._weight_qdata`, and so on.
+    """
+    tensors: dict[str, Tensor] = {}
+    metadata, storages = {_NAMES: json.dumps(list(tensors_dict))}, set()
+    for name, t in tensors_dict.items():
+        parts, description = {name: t}, dict[str, Any](_type="Tensor")
+        if isinstance(t, TorchAOBaseTensor):
+            fields, attributes = t.__tensor_flatten__()
+            parts = {_part_name(name, field): getattr(t, field) for field in fields}
+            description.update(_type=type(t).__name__, _data=attributes, _tensor_data_names=fields)
+        if name == _NAMES or not tensors.keys().isdisjoint(parts):
+            raise ValueError(f"the name {name!r} clashes with another in the flattened state dict")
+        for key, part in parts.items():
+            # safetensors refuses tensors that share memory, as tied weights do.
+            shared = part.untyped_storage() in storages
+            storages.add(part.untyped_storage())
+            tensors[key] = (part.detach().clone() if shared else part.detach()).contiguous()
+        metadata[name] = json.dumps(description, default=_encoded)
+    return tensors, metadata
+
+
+def _descendants(cls: type) -> set[Any]:
+    return {cls}.union(*map(_descendants, cls.__subclasses__()))
+
+
+def _class_named(name: str) -> Any:
+    """Only classes that the program has defined already: a file never causes an import."""
+    found = [cls for cls in _descendants(TorchAOBaseTensor) if cls.__name__ == name]
+    found = [cls for cls in found if cls.__module__ == "rushlight.quant"] or found
+    if len(found) != 1:
+        raise ValueError(f"{len(found)} subclasses of TorchAOBaseTensor are named {name!r}")
+    return found[0]
+
+
+def unflatten_tensor_state_dict(
+    tensors_data_dict: Mapping[str, Tensor], metadata: Mapping[str, str]
+) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    """The state dict, and what is left over: the parts of tensors that another shard completes."""
+    if not metadata or _NAMES not in metadata:
+        raise ValueError(
+            f"this metadata is not from flatten_tensor_state_dict: it lacks {_NAMES!r}"
+        )
+    state, left = dict[str, Tensor](), dict(tensors_data_dict)
+    for name in json.loads(metadata[_NAMES]):
+        try:
+            description = json.loads(metadata[name], object_hook=_decoded)
+            if description["_type"] == "Tensor":
+                state |= {name: left.pop(name)} if name in left else {}
+                continue
+            cls = _class_named(description["_type"])
+            keys = {field: _part_name(name, field) for field in description["_tensor_data_names"]}
+            if all(key in left for key in keys.values()):
+                parts = {field: left.pop(key) for field, key in keys.items()}
+                state[name] = cls.__tensor_unflatten__(parts, description["_data"], None, None)
+        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
+            raise ValueError(f"cannot rebuild {name!r} from its metadata: {error!r}") from error
+    return state, left
