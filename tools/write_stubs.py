@@ -49,7 +49,7 @@ class Writer:
         """The parameters and the result."""
         schema = getattr(function, "schema", None)
         if schema is not None:
-            result = TENSOR if schema.returns.startswith("Tensor") else "typing.Any"
+            result = TENSOR if schema.result_text.startswith("Tensor") else "typing.Any"
             return list(self._from_schema(schema)), result
         signature = inspect.signature(function, eval_str=True)
         parameters: list[str] = []

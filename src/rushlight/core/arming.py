@@ -50,9 +50,9 @@ def _is_hidden(module: str, is_member: bool) -> bool:
     return inside and module not in _NEVER_HIDDEN
 
 
-def as_user(function: Callable[..., Any], *args: Any) -> Any:
+def as_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Make a call from a hidden layer that handlers are to see."""
-    return function(*args)
+    return function(*args, **kwargs)
 
 
 class Entry:

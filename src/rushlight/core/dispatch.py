@@ -14,6 +14,7 @@ from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from .. import settings
+from .devices import META
 from .execute import run_on_arrays, run_without_data
 from .state import local, override
 from .tensor import Tensor
@@ -77,11 +78,18 @@ def below_tracing(op: Op, args: Sequence[Any]) -> Any:
         if t._rl_array is None:
             has_data = False
             fake_mode = fake_mode or getattr(t, "fake_mode", None)
+            if t.__torch_dispatch__ and not fake_mode and t.device is not META:
+                raise RuntimeError(
+                    f"{op._opname}: a {type(t).__name__} has no data of its own, and its "
+                    "__torch_dispatch__ is switched off"
+                )
     if _DEBUG:
         _report(op, fake_mode or ("kernel" if has_data else "shape rule"))
     if fake_mode:
         return fake_mode.run(op, args)
-    return run_on_arrays(op, args) if has_data else run_without_data(op, args)
+    if not has_data:
+        return run_without_data(op, args)
+    return run_on_arrays(op, args) if op.implementation is None else op.implementation(*args)
 
 
 def _intercepting_classes(op: Op, tensors: Sequence[Tensor]) -> tuple[type, ...]:
@@ -113,13 +121,13 @@ def _offer(op: Op, bound: Sequence[Any], classes: tuple[Any, ...]) -> Any:
         with override(modes=modes[:-1]):
             result = modes[-1].__torch_dispatch__(op, classes, args, kwargs)
         if result is not NotImplemented:
-            return result
+            return _checked(op, type(modes[-1]), result)
     for cls in classes:
         if _DEBUG:
             _report(op, cls.__name__)
         result = cls.__torch_dispatch__(op, classes, args, kwargs)
         if result is not NotImplemented:
-            return result
+            return _checked(op, cls, result)
     if body := getattr(op, "body", None):
         return body(*bound)
     names = [type(mode).__name__ for mode in modes[-1:]] + [cls.__name__ for cls in classes]
@@ -127,6 +135,15 @@ def _offer(op: Op, bound: Sequence[Any], classes: tuple[Any, ...]) -> Any:
         f"Multiple dispatch failed for 'torch.ops.{op}'; all __torch_dispatch__ handlers "
         f"returned NotImplemented: {', '.join(names)}"
     )
+
+
+def _checked(op: Op, handler: type, result: Any) -> Any:
+    if op._schema.result_text in ("Tensor", "Tensor(a)") and not isinstance(result, Tensor):
+        raise RuntimeError(
+            f"{handler.__name__}.__torch_dispatch__ returned {type(result).__name__} for {op}, "
+            "whose result is a Tensor"
+        )
+    return result
 
 
 def _is_observed(op: Op, args: Sequence[Any]) -> bool:

@@ -1,4 +1,4 @@
-"""Ops and the table that holds them. docs/architecture.md says how to define one."""
+"""Ops: primitives, composites and fused ones. docs/architecture.md says how to define one."""
 
 from __future__ import annotations
 
@@ -13,6 +13,10 @@ from .execute import results_for, run_on_arrays
 from .history import record
 from .schema import Schema
 from .state import DISPATCHERS, local
+from .table import TABLE as TABLE
+from .table import Packet as Packet
+from .table import all_ops as all_ops
+from .table import look_up as _look_up
 from .tensor import Spec, Tensor, allocate
 from .tracking import plain_view, track
 
@@ -25,6 +29,11 @@ class Op:
     Calling it checks and normalises the arguments. `apply` takes them already in that form: all
     positional, in the schema's order. Every rule receives them so.
     """
+
+    #: Whether a later op may take its name.
+    replaceable = False
+    #: For a user's op: runs it on tensors that have data, in place of a kernel.
+    implementation: Any = None
 
     def __init__(
         self,
@@ -69,7 +78,7 @@ class Op:
         self.node_name = "".join(map(str.capitalize, self._opname.split("_"))) + "Backward0"
         #: How many of several results, from the first, are differentiable. None means all.
         self.differentiable_results: int | None = None
-        self.overloadpacket = TABLE[namespace]._add(self)
+        self.overloadpacket = self._overloadpacket = TABLE[namespace]._add(self)
 
     # Calling
 
@@ -128,9 +137,7 @@ class Op:
 
     def written(self, args: Sequence[Any]) -> list[Tensor]:
         """The tensors among the arguments that the op writes to."""
-        found = [
-            arg for arg, argument in zip(args, self._schema.arguments) if "!" in argument.alias
-        ]
+        found = [args[position] for position in self._schema.written]
         return [t for arg in found for t in (arg if type(arg) is list else [arg]) if t is not None]
 
     def map_tensors(self, function: Callable[[Any], Any], args: Sequence[Any]) -> list[Any]:
@@ -305,77 +312,3 @@ class Fused(Composite):
 def composite(schema: str) -> Callable[[Callable[..., Any]], Composite]:
     """Define a `Composite` by its body, which takes the schema's arguments in order."""
     return lambda body: Composite(schema, body)
-
-
-class Packet:
-    """All the overloads of one op. Calling it picks the first that accepts the arguments."""
-
-    def __init__(self, namespace: str, name: str) -> None:
-        self._namespace, self.__name__ = namespace, name
-        self._overloads: dict[str, Op] = {}
-
-    def overloads(self) -> list[str]:
-        return list(self._overloads)
-
-    def __getattr__(self, name: str) -> Op:
-        if name.startswith("__") or name not in self._overloads:
-            raise AttributeError(f"The underlying op of '{self}' has no overload name '{name}'")
-        return self._overloads[name]
-
-    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        refusals = []
-        for op in self._overloads.values():
-            try:
-                op._schema.bind(args, dict(kwargs))
-            except TypeError as refusal:
-                refusals.append(f"  {op._schema}: {refusal}")
-            else:
-                return op(*args, **kwargs)
-        raise RuntimeError("\n".join([f"no overload of {self} takes these arguments:", *refusals]))
-
-    def __str__(self) -> str:
-        return f"{self._namespace}.{self.__name__}"
-
-    def __repr__(self) -> str:
-        return f"<OpOverloadPacket(op='{self}')>"
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _look_up, (self._namespace, self.__name__)
-
-
-class Namespace:
-    """Ops by name, as in `ops.aten.add.Tensor`."""
-
-    def __init__(self, name: str) -> None:
-        self._name = name
-        self._packets: dict[str, Packet] = {}
-
-    def _add(self, op: Op) -> Packet:
-        packet = self._packets.setdefault(op._opname, Packet(self._name, op._opname))
-        if op._overloadname in packet._overloads:
-            raise RuntimeError(f"{op} is already defined")
-        packet._overloads[op._overloadname] = op
-        return packet
-
-    def __getattr__(self, name: str) -> Packet:
-        if name not in self._packets:
-            raise AttributeError(f"rushlight has no op '{self._name}.{name}'")
-        return self._packets[name]
-
-    def __dir__(self) -> list[str]:
-        return list(self._packets)
-
-
-TABLE = {name: Namespace(name) for name in ("aten", "rushlight")}
-
-
-def all_ops() -> list[Op]:
-    packets = (packet for space in TABLE.values() for packet in space._packets.values())
-    return [op for packet in packets for op in packet._overloads.values()]
-
-
-def _look_up(namespace: str, *path: str) -> Any:
-    found: Any = TABLE[namespace]
-    for name in path:
-        found = getattr(found, name)
-    return found

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 import operator
+import re
 from collections.abc import Callable
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import devices, dtypes
 from .generator import Generator
 from .state import local
-from .symbolic import SymInt
+from .symbolic import SymBool, SymInt
 from .tensor import Tensor
 
 REQUIRED: Any = object()
@@ -48,7 +50,9 @@ def _real(value: Any) -> float:
 
 
 def _flag(value: Any) -> bool:
-    if not isinstance(value, int | np.bool_):
+    if type(value) is bool:
+        return value
+    if not isinstance(value, int | np.bool_ | SymBool):
         raise TypeError
     return bool(value)
 
@@ -87,7 +91,9 @@ _CONVERTERS: dict[str, Callable[[Any], Any]] = {
     "int": integer,
     "SymInt": integer,
     "float": _real,
+    "SymFloat": _real,
     "bool": _flag,
+    "SymBool": _flag,
     "str": _instance_of(str),
     "ScalarType": as_dtype,
     "Layout": _layout,
@@ -133,13 +139,23 @@ def _default(text: str) -> Any:
     if text in _WORDS:
         return _WORDS[text]
     if text[0] == "[":
-        return tuple(_default(item) for item in text[1:-1].split(",") if item)
+        return tuple(_default(item.strip()) for item in text[1:-1].split(",") if item)
     if text[0] in "'\"":
-        return text[1:-1]
+        return ast.literal_eval(text) if "\\" in text else text[1:-1]
+    if text in dtypes.BY_NAME:
+        return dtypes.BY_NAME[text]
     return int(text) if text.lstrip("-").isdigit() else float(text)
 
 
+class AliasInfo(NamedTuple):
+    is_write: bool
+    before_set: frozenset[str]
+    after_set: frozenset[str]
+
+
 class Argument:
+    """An argument or a result."""
+
     def __init__(self, text: str, kwarg_only: bool) -> None:
         declaration, _, default = text.partition("=")
         type_name, _, self.name = declaration.rpartition(" ")
@@ -150,25 +166,62 @@ class Argument:
         self.convert = converter(self.type)
         self.default_value = self.convert(_default(default)) if default else REQUIRED
 
+    @property
+    def alias_info(self) -> AliasInfo | None:
+        if not self.alias:
+            return None
+        before, _, after = self.alias.replace("!", "").partition(" -> ")
+        return AliasInfo(self.is_write, frozenset({before}), frozenset({after or before}))
+
+    @property
+    def is_write(self) -> bool:
+        return "!" in self.alias
+
+    @property
+    def is_out(self) -> bool:
+        return self.kwarg_only and self.is_write
+
+    def has_default_value(self) -> bool:
+        return self.default_value is not REQUIRED
+
+
+def _items(text: str) -> list[str]:
+    """The parts of a list, whose commas may also be inside brackets and quotes."""
+    if "=[" not in text and "'" not in text and '"' not in text:
+        parts = text.split(",")
+    else:
+        parts = re.findall(
+            r"""(?:[^,\["']|\[[^\]]*\]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')+""", text
+        )
+    return list(filter(None, map(str.strip, parts)))
+
 
 class Schema:
     """Parsed from text such as `flip(Tensor self, int[] dims) -> Tensor`."""
 
     def __init__(self, text: str, namespace: str) -> None:
         self._text = f"{namespace}::{text}"
-        signature, _, self.returns = text.rpartition(") -> ")
+        signature, _, self.result_text = text.rpartition(") -> ")
         full_name, _, parameters = signature.partition("(")
         name, _, self.overload_name = full_name.partition(".")
         self.name = f"{namespace}::{name}"
         self.arguments: list[Argument] = []
         kwarg_only = False
-        for parameter in filter(None, parameters.split(", ")):
+        for parameter in _items(parameters):
             if parameter == "*":
                 kwarg_only = True
             else:
                 self.arguments.append(Argument(parameter, kwarg_only))
         self.names = [argument.name for argument in self.arguments]
-        self.is_mutable = any("!" in argument.alias for argument in self.arguments)
+        #: The positions of the arguments that the op writes to.
+        self.written = [n for n, argument in enumerate(self.arguments) if "!" in argument.alias]
+        self.is_mutable = bool(self.written)
+
+    @cached_property
+    def returns(self) -> list[Argument]:
+        text = self.result_text
+        items = _items(text[1:-1] if text.startswith("(") else text)
+        return [Argument(item if " " in item else f"{item} ", False) for item in items]
 
     def __str__(self) -> str:
         return self._text

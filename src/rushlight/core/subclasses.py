@@ -6,7 +6,7 @@ from numbers import Number
 from types import FunctionType
 from typing import Any
 
-from .arming import Entry, notice, original, public_copy
+from .arming import Entry, SpelledOut, notice, original, public_copy
 from .op import Op, Packet
 from .overriding import NO_FUNCTION, Disabled, DisableTorchFunctionSubclass, offer, settle
 from .state import DISPATCHERS, override
@@ -87,6 +87,8 @@ def attach(name: str, member: Any) -> None:
         member = _entered(_Operator, name, member, 2)
     elif name in _SYNONYMS:
         member = getattr(Tensor, _SYNONYMS[name])
+    elif name in ("backward", "split"):
+        member = _entered(SpelledOut, name, member)
     elif name not in _UNSEEN:
         member = _entered(Entry, name, member, 2 if name == "__getitem__" else None)
     setattr(Tensor, name, member)
@@ -162,7 +164,7 @@ for _name, _member in list(vars(Tensor).items()):
         attach(_name, _member)
 for _kind in (Op, Packet):
     _call = _OpCall(public_copy(_kind.__call__, f"{_kind.__name__}.__call__"), _kind.__call__, True)
-    _kind.__call__ = _call.public  # type: ignore[method-assign]
+    _kind.__call__ = _call.public
 Tensor.__torch_function__ = classmethod(_default_handler)
 Tensor.__torch_dispatch__ = NO_DISPATCH
 Tensor.__init_subclass__ = classmethod(_init_subclass)  # type: ignore[assignment]

@@ -1,5 +1,9 @@
 """Every op with its rules, one file a subject. It is also `torch.ops`, as in `ops.aten.add`."""
 
+import importlib as _importlib
+from importlib.machinery import PathFinder as _PathFinder
+from typing import Any
+
 from ..core.op import TABLE
 from . import (  # noqa: F401 (each registers its ops)
     activations,
@@ -30,6 +34,7 @@ from . import (  # noqa: F401 (each registers its ops)
     lookups,
     matmul,
     norms,
+    observed_norms,
     padding,
     peaks,
     pickling,
@@ -64,3 +69,13 @@ from . import (  # noqa: F401 (each registers its ops)
 from . import foreach, foreach_reductions, loss_scaling  # noqa: F401
 
 aten, rushlight = TABLE["aten"], TABLE["rushlight"]
+
+
+def __getattr__(name: str) -> Any:
+    """Any other namespace, which a user may be about to define ops in."""
+    if name == "higher_order":
+        return _importlib.import_module("..control", __name__).OPERATORS
+    # `from . import x` asks here first, for a file that is not loaded yet.
+    if name.startswith("__") or (name not in TABLE and _PathFinder.find_spec(name, __path__)):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return TABLE[name]

@@ -6,6 +6,7 @@ Publishing also shows their calls to `__torch_function__`: see Note [Arming].
 
 from __future__ import annotations
 
+import importlib
 import sys
 from collections.abc import Callable, Container
 from types import FunctionType
@@ -15,12 +16,15 @@ from ..core.arming import Entry, Factory, SpelledOut, hide, original, public_fun
 from ..core.promotion import check_castable
 from ..core.state import local
 from ..core.subclasses import attach
+from ..core.table import TABLE
 from ..core.tensor import Tensor
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 FUNCTIONS: dict[str, Callable[..., Any]] = {}
 METHODS: dict[str, Any] = {}
+
+TABLE["aten"]._complete = lambda: importlib.import_module("rushlight._ops.aten_forms")
 
 # As in PyTorch, no handler sees the first of these, and only modes see the second.
 _UNSEEN = ("broadcast_shapes", "from_dlpack", "from_numpy", "is_storage", "is_tensor", "to_dlpack")
