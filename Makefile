@@ -4,7 +4,7 @@ PYTHON ?= python3
 # A Python with PyTorch 2.13 (for `parity`, also rushlight and pytest). Yours is used as it is.
 REF = .venv-parity/bin/python
 # The workloads that `make bench` times.
-ONLY = foreach/|norm/|eager/|dims/
+ONLY = foreach/|norm/|eager/|dims/|graph/|quant/
 
 PY := .venv/bin/python
 REF_READY := $(if $(filter file,$(origin REF)),.venv-parity/ready)
@@ -32,6 +32,7 @@ bench: .venv/ready-test $(REF_READY)
 	$(PY) benchmarks/speed --reference "$(REF)" --only "$$BENCH_ONLY" || status=1; \
 	$(PY) benchmarks/footprint.py --reference "$(REF)" || status=1; \
 	$(PY) benchmarks/bandwidth.py || status=1; \
+	$(PY) benchmarks/loading.py --reference "$(REF)" || status=1; \
 	exit $$status
 
 lint: .venv/ready-lint

@@ -32,6 +32,7 @@ from .core.grad_mode import set_grad_enabled as set_grad_enabled
 from .core.promotion import can_cast as can_cast
 from .core.promotion import promote_types as promote_types
 from .core.storage import UntypedStorage as UntypedStorage
+from .core.symbolic import SymBool as SymBool
 from .core.symbolic import SymInt as SymInt
 from .core.tensor import Tensor as Tensor
 from .ops.legacy import BFloat16Tensor as BFloat16Tensor
@@ -69,9 +70,14 @@ _GENERATED = {
 }
 
 # These, like the subpackages, load on first use.
+_STORAGES = (
+    "", "Typed", "BFloat16", "Bool", "Byte", "Char", "ComplexDouble", "ComplexFloat", "Double",
+    "Float", "Half", "Int", "Long", "Short",
+)  # fmt: skip
 _ELSEWHERE = {
-    "GradScaler": "amp", "install": "compat", "load": "serialization", "save": "serialization",
-    "vmap": "func",
+    "GradScaler": "amp", "cond": "control", "install": "compat", "load": "serialization",
+    "save": "serialization", "vmap": "func", "while_loop": "control",
+    **{f"{kind}Storage": "storage" for kind in _STORAGES},
 }  # fmt: skip
 
 if TYPE_CHECKING:

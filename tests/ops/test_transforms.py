@@ -7,7 +7,7 @@ import rushlight as torch
 from rushlight.core.modes import TorchDispatchMode, return_and_correct_aliasing
 from rushlight.core.op import Composite, all_ops
 from rushlight.core.pytree import tree_map_only
-from rushlight.fx.graph_module import make_fx
+from rushlight.fx.proxy_tensor import make_fx
 from rushlight.transforms.fake import FakeTensor, FakeTensorMode
 
 STEP = 1e-6

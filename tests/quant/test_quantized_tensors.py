@@ -11,7 +11,7 @@ import pytest
 import rushlight as torch
 import rushlight.nn.functional as F
 from rushlight import nn, quant
-from rushlight.fx.graph_module import make_fx
+from rushlight.fx.proxy_tensor import make_fx
 from rushlight.kernels import buffers
 from rushlight.quant import PerGroup, PerRow, PerTensor, quantize_
 from rushlight.quant.safetensors import flatten_tensor_state_dict, unflatten_tensor_state_dict
@@ -192,6 +192,7 @@ USE_VALUES = {
     "integers": lambda w: w.to(torch.int32),
     "layer_norm": lambda w: F.layer_norm(w, (128,)),
     "tolist": lambda w: torch.tensor(w.tolist()),
+    "asarray": lambda w: torch.tensor(np.asarray(w)),
     "on the left": lambda w: w @ rand(128, 3),
     "vector": lambda w: w @ rand(128),
     "batch": lambda w: w @ rand(2, 128, 3),

@@ -12,7 +12,7 @@ from rushlight.autograd import Function, forward_ad
 from rushlight.autograd.function import once_differentiable
 from rushlight.core.state import local
 from rushlight.func import functionalize, grad, jacrev, jvp, vjp, vmap
-from rushlight.fx.graph_module import make_fx
+from rushlight.fx.proxy_tensor import make_fx
 from rushlight.utils.checkpoint import checkpoint
 
 each = pytest.mark.parametrize

@@ -7,7 +7,7 @@ import rushlight as torch
 import rushlight.nn.functional as F
 from rushlight import vmap
 from rushlight.core.state import local
-from rushlight.fx.graph_module import make_fx
+from rushlight.fx.proxy_tensor import make_fx
 
 
 def noise(*shape):

@@ -25,24 +25,49 @@ PATHS: dict[str, Row] = {
             "FunctionalModule", "FunctionalModuleWithBuffers", "combine_state_for_ensemble",
             "make_functional", "make_functional_with_buffers",
         ),
-        "rushlight.fx.graph_module": ("make_fx",),
+        "rushlight.fx.proxy_tensor": ("make_fx",),
     },
     "functorch.dim": "rushlight.transforms.dims",
+    "functorch.experimental": {"rushlight.func": ("functionalize",)},
+    "functorch.experimental.control_flow": {
+        "rushlight.control": ("UnsupportedAliasMutationException", "cond", "map"),
+    },
+    "torch._higher_order_ops": {
+        "rushlight.control": ("associative_scan", "cond", "map", "scan", "while_loop"),
+    },
+    "torch._higher_order_ops.associative_scan": {
+        "rushlight.control": ("associative_scan", "associative_scan_op"),
+    },
+    "torch._higher_order_ops.cond": {"rushlight.control": ("cond", "cond_op")},
+    "torch._higher_order_ops.map": {"rushlight.control": ("map", "map_impl")},
+    "torch._higher_order_ops.scan": {"rushlight.control": ("scan", "scan_op")},
+    "torch._higher_order_ops.utils": {
+        "rushlight.control": ("UnsupportedAliasMutationException",),
+        "rushlight.fx.proxy_tensor": ("reenter_make_fx",),
+    },
+    "torch._higher_order_ops.while_loop": {"rushlight.control": ("while_loop", "while_loop_op")},
     "torch._subclasses": "rushlight.transforms.fake",
     "torch._subclasses.fake_tensor": "rushlight.transforms.fake",
-    "torch.fx.experimental.proxy_tensor": {"rushlight.fx.graph_module": ("make_fx",)},
+    "torch.fx.experimental.proxy_tensor": "rushlight.fx.proxy_tensor",
+    "torch.fx.graph": "rushlight.transforms.graphs.graph",
+    "torch.fx.node": "rushlight.transforms.graphs.node",
     "torch.return_types": "rushlight.ops.return_types",
+    "torch.utils._mode_utils": {"rushlight.core.subclasses": ("no_dispatch",)},
     "torch.utils._python_dispatch": "rushlight.core.modes",
     "torch.utils._pytree": "rushlight.core.pytree",
     "torchao": {"rushlight.quant": ("quantize_",)},
     "torchao.quantization": "rushlight.quant",
+    "torchao.prototype.safetensors.safetensors_support": "rushlight.quant.safetensors",
+    "torchao.quantization.granularity": "rushlight.quant.granularity",
+    "torchao.quantization.quant_api": "rushlight.quant",
     "torchao.utils": "rushlight.quant.utils",
 }  # fmt: skip
 
 # Packages that PyTorch lacks, or means otherwise: its `jit` is TorchScript, not a kernel language.
-INTERNAL = frozenset(
-    {"cli", "compat", "core", "demo", "jit", "kernels", "runtime", "settings", "transforms"}
-)
+INTERNAL = frozenset({
+    "cli", "compat", "control", "core", "demo", "jit", "kernels", "runtime", "settings",
+    "transforms",
+})  # fmt: skip
 
 _facades: dict[str, ModuleType] = {}
 
@@ -115,8 +140,9 @@ class _Facade(ModuleType):
         path = self.__name__
         if name == "__all__":
             return [name for name in self.__dir__() if not name.startswith("_")]
-        if f"{path}.{name}" in _children(path) and exists(f"{path}.{name}"):
-            return load(f"{path}.{name}")
+        child = f"{path}.{name}"
+        if not self._chooses(name) and child in _children(path) and exists(child):
+            return load(child)
         if not name.startswith("__"):
             for source, chosen in _sources(path).items():
                 if (chosen is None or name in chosen) and _is_module(source):
@@ -124,6 +150,14 @@ class _Facade(ModuleType):
                     if hasattr(module, name):
                         return getattr(module, name)
         raise AttributeError(f"module {path!r} has no attribute {name!r}: rushlight lacks it")
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        # Importing the module `scan` must not hide the function `scan` of its package.
+        if not (isinstance(value, ModuleType) and self._chooses(name)):
+            super().__setattr__(name, value)
+
+    def _chooses(self, name: str) -> bool:
+        return any(name in (chosen or ()) for chosen in _sources(self.__name__).values())
 
     def __dir__(self) -> list[str]:
         path = self.__name__

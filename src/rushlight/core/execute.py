@@ -156,6 +156,9 @@ def run_without_data(op: Op, args: Sequence[Any], cls: type[Tensor] = Tensor) ->
     specs = op.meta_rule(*args)
     if op.mutates:
         return args[0]
+    if cls is Tensor and type(specs) is Spec and specs.device is CPU and not op.is_view:
+        # A factory that takes only a meta tensor's geometry, as in `empty_like(t, device="cpu")`.
+        return results_for(op, specs, op.map_tensors(_array_of, args))
     if op.is_view:
         return map_results(lambda spec: on_storage(args[0].untyped_storage(), spec, cls), specs)
     return map_results(lambda spec: without_data(spec, spec.device or place, cls), specs)

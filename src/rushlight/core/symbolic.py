@@ -63,7 +63,7 @@ def _terms(size: Any) -> Terms:
 
 
 def hint_of(size: Any) -> int:
-    return size.hint if isinstance(size, SymInt) else int(size)
+    return size.hint if isinstance(size, SymInt | SymBool) else int(size)
 
 
 def _ordered(atoms: Any) -> tuple[Atom, ...]:
@@ -87,16 +87,84 @@ _OPPOSITES = {
 }  # fmt: skip
 
 
+class SymBool:
+    """`function(*operands)`: a comparison of sizes, or a combination of those.
+
+    It stays symbolic as the predicate of `cond`. Any other use asks for its value.
+    """
+
+    __slots__ = ("function", "operands")
+
+    def __init__(self, function: Callable[..., Any], *operands: Any) -> None:
+        self.function, self.operands = function, operands
+
+    @property
+    def hint(self) -> bool:
+        return bool(self.function(*map(hint_of, self.operands)))
+
+    def __bool__(self) -> bool:
+        size = self.operands[0]
+        if not isinstance(size, SymInt):
+            return bool(self.function(*map(bool, self.operands)))
+        holds = self.hint
+        guard = Guard(self.function if holds else _OPPOSITES[self.function], size)
+        size.env.guards[guard.relation, frozenset(size.terms.items())] = guard
+        return holds
+
+    def _combine(self, function: Callable[..., Any], other: Any) -> Any:
+        is_flag = isinstance(other, bool | SymBool)
+        return SymBool(function, self, other) if is_flag else function(bool(self), other)
+
+    def __and__(self, other: Any) -> Any:
+        return self._combine(operator.and_, other)
+
+    def __or__(self, other: Any) -> Any:
+        return self._combine(operator.or_, other)
+
+    def __xor__(self, other: Any) -> Any:
+        return self._combine(operator.xor, other)
+
+    def __index__(self) -> int:
+        return int(bool(self))
+
+    def __add__(self, other: Any) -> Any:
+        return int(self) + other
+
+    def __mul__(self, other: Any) -> Any:
+        return int(self) * other
+
+    def __sub__(self, other: Any) -> Any:
+        return int(self) - other
+
+    def __rsub__(self, other: Any) -> Any:
+        return other - int(self)
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self) == other
+
+    def __hash__(self) -> int:
+        return hash(bool(self))
+
+    __rand__, __ror__, __rxor__, __radd__, __rmul__ = __and__, __or__, __xor__, __add__, __mul__
+
+    def __repr__(self) -> str:
+        return f" {SYMBOLS[self.function]} ".join(f"({operand})" for operand in self.operands)
+
+
+SYMBOLS = {
+    operator.eq: "==", operator.ne: "!=", operator.lt: "<", operator.le: "<=", operator.gt: ">",
+    operator.ge: ">=", operator.and_: "&", operator.or_: "|", operator.xor: "^",
+}  # fmt: skip
+
+
 def _comparison(relation: Callable[[Any, Any], bool]) -> Callable[[SymInt, Any], Any]:
     def compare(self: SymInt, other: Any) -> Any:
         if not isinstance(other, int | SymInt):
             return relation(int(self), other) if isinstance(other, float) else NotImplemented
         difference = self - other
-        holds = relation(hint_of(difference), 0)
         if isinstance(difference, SymInt):
-            guard = Guard(relation if holds else _OPPOSITES[relation], difference)
-            self.env.guards[guard.relation, frozenset(difference.terms.items())] = guard
-        return holds
+            return SymBool(relation, difference, 0)
+        return relation(difference, 0)
 
     return compare
 
@@ -181,7 +249,7 @@ class SymInt:
         return bool(self != 0)
 
     def __index__(self) -> int:
-        operator.eq(self, self.hint)  # records the guard
+        bool(self == self.hint)  # records the guard
         return self.hint
 
     __int__ = __index__

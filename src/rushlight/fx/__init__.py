@@ -3,10 +3,12 @@
 import importlib
 from typing import Any
 
-from ..transforms.graph import Graph, Node
+from ..transforms.graphs.graph import Graph
+from ..transforms.graphs.node import Node, map_arg
 from .graph_module import GraphModule
+from .interpreter import Interpreter
 
-__all__ = ["Graph", "GraphModule", "Node"]
+__all__ = ["Graph", "GraphModule", "Interpreter", "Node", "map_arg"]
 
 
 def __getattr__(name: str) -> Any:

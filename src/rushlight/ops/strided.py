@@ -39,7 +39,8 @@ def _shifted(*specs: Spec) -> tuple[Any, ...]:
     return max(map(_end, moved)), *moved
 
 
-def _may_overlap(spec: Spec) -> bool:
+def may_overlap(spec: Spec) -> bool:
+    """False only if no two elements share a place."""
     reach = 0
     for stride, size in sorted(zip(spec.stride(), spec.shape)):
         if size > 1:
@@ -60,7 +61,7 @@ def _write(flat: Tensor, values: Tensor, spec: Spec) -> Tensor:
 def _spread(grad: Tensor, spec: Spec, length: int) -> Tensor:
     """The gradient of a storage of `length` elements, from that of a view of it."""
     flat = grad.new_zeros(length)
-    if not _may_overlap(spec):
+    if not may_overlap(spec):
         return _write(flat, grad, spec)
     places = FUNCTIONS["arange"](length, device=grad.device)
     return flat.index_put([_read(places, spec)], grad, accumulate=True)
@@ -68,7 +69,7 @@ def _spread(grad: Tensor, spec: Spec, length: int) -> Tensor:
 
 def _collect(flat: Tensor, spec: Spec) -> Tensor:
     """The gradient of a tensor from that of its storage. Elements in one place share equally."""
-    if _may_overlap(spec):
+    if may_overlap(spec):
         ones = flat.new_ones((), dtype=dtypes.int64).expand(spec.shape)
         return _read(flat, spec) / _read(_spread(ones, spec, flat.shape[0]), spec)
     return _read(flat, spec)
@@ -194,6 +195,18 @@ def _(
 def _overlaid(x: Tensor, own: Spec, source: Tensor, window: Spec, length: int) -> Tensor:
     """`as_strided_scatter`, as if `x` had the layout `own`."""
     return _read(_write(_write(x.new_zeros(length), x, own), source, window), own)
+
+
+def overlay(x: Tensor, own: Spec, source: Tensor, window: Spec) -> Tensor:
+    """`x` after `source` is written, if they lay in one storage as `own` and `window` say."""
+    length, own, window = _shifted(own, window)
+    return _overlaid(x, own, source, window, length)
+
+
+def window_on(x: Tensor, own: Spec, window: Spec) -> tuple[Any, ...]:
+    """The arguments of `as_strided` that show `window`, if `x` had the layout `own`."""
+    length, own, window = _shifted(own, window)
+    return _write(x.new_zeros(length), x, own), window.shape, window.stride(), window.offset
 
 
 @_scatter.jvp

@@ -16,7 +16,8 @@ from ..core import dtypes
 from ..core.schema import number
 from ..core.state import local
 from ..core.symbolic import SymInt
-from ..core.tensor import Tensor
+from ..core.tensor import Tensor, wrap
+from ..core.views import Origin, tie
 from .advanced_indexing import MASK_DTYPES, POSITION_DTYPES, index_op, index_put_
 from .namespace import FUNCTIONS, method
 from .slices import select_op, slice_op
@@ -156,12 +157,27 @@ def _index_list(x: Tensor, tensors: dict[int, Tensor]) -> tuple[Tensor, list[Ten
     return x, [tensors.get(dim) for dim in order if dim not in covered]
 
 
+def _row(x: Tensor, position: int) -> Tensor:
+    """`x[position]`, with a short cut for the call that a dataset makes for every sample."""
+    state, array, shape = local.state, x._rl_array, x._rl_shape
+    usual = state.plain and x._rl_plain and x._rl_strides is None and not x._rl_requires_grad
+    if not (usual and array is not None and array.size and 0 <= position < shape[0]):
+        return _select(x, 0, position, 0)
+    row = array[position, ...]
+    out = wrap(row, shape[1:], x._rl_dtype)
+    out._rl_offset, out._rl_counter = x._rl_offset + position * row.size, x._rl_counter
+    storage = out._rl_storage = x.untyped_storage()
+    storage._register(out)
+    tie(out, x, (select_op, (0, position)), None if state.grad_enabled else Origin.NO_GRAD)
+    return out
+
+
 @method()
 def __getitem__(input: Tensor, key: Any) -> Tensor:
     """A view if `key` holds only integers, slices, None and Ellipsis, and otherwise a copy."""
     if input._rl_shape:
         if type(key) is int:
-            return _select(input, 0, key, 0)
+            return _row(input, key)
         if type(key) is slice:
             return _slice(input, 0, key)
         if type(key) is Tensor and key._rl_shape and key._rl_dtype in POSITION_DTYPES:

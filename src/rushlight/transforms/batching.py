@@ -17,7 +17,7 @@ from ..core.state import local
 from ..core.tensor import Spec, Tensor
 from ..ops.namespace import FUNCTIONS
 from .custom.batched import call_batched
-from .levels import Level, Wrapper, check_tensors, enters_dims
+from .levels import Level, TransformType, Wrapper, check_tensors, enters_dims
 
 _level_of = attrgetter("_rl_level")
 
@@ -37,7 +37,7 @@ def _batch_outermost(batch: Tensor) -> Tensor:
 
 
 class Vmap(Level):
-    name, batches = "vmap", True
+    name, batches, transform = "vmap", True, TransformType.Vmap
 
     def __init__(self, size: int, randomness: str) -> None:
         self.size, self.randomness = size, randomness
@@ -185,7 +185,7 @@ def _refusal(op: Op) -> Exception:
     return RuntimeError(
         f"vmap: {op._opname} reads the values of a batched tensor, and each member would give "
         "another answer. Instead of calling .item() on a Tensor, compute with the tensor, and "
-        "instead of data-dependent control flow such as `if`, use torch.where."
+        "instead of data-dependent control flow such as `if`, use torch.cond or torch.where."
     )
 
 

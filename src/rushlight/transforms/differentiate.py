@@ -27,7 +27,7 @@ from .custom.call import (
     run_function,
 )
 from .custom.recording import among
-from .levels import Level, Wrapper, check_tensors, enters_dims
+from .levels import Level, TransformType, Wrapper, check_tensors, enters_dims
 
 Argnums = int | tuple[int, ...]
 
@@ -39,6 +39,7 @@ class Differentiate(Level):
 
     def __init__(self, name: str, dual: DualLevel | None = None) -> None:
         self.name, self.dual = name, dual
+        self.transform = TransformType.Grad if dual is None else TransformType.Jvp
         # `grad` records even inside no_grad, which still holds for the levels outside it.
         self.outer_grad_enabled = dual is not None or local.state.grad_enabled
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from enum import Enum
 from typing import Any, TypeVar, cast
 
 from ..core.devices import CPU
@@ -23,6 +24,12 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 #: Empty until first-class dims are imported. Then it holds `run(function, args, kwargs)`.
 DIMS_HOOK: list[Callable[..., Any]] = []
+
+
+class TransformType(Enum):
+    """The kinds of level that a higher-order op can have a rule for."""
+
+    Torch, Grad, Jvp, Functionalize, Vmap = range(5)
 
 
 class Wrapper(Tensor):
@@ -43,6 +50,8 @@ class Level:
     """One running transform."""
 
     name = "transform"
+    #: None for a level that only watches.
+    transform: TransformType | None = None
     active = False
     #: Whether each of its wrappers stands for many values.
     batches = False
@@ -95,6 +104,10 @@ class Level:
     def unwrap(self, t: Any) -> Any:
         return t._rl_inner if self.owns(t) else t
 
+    def beneath(self, wrapper: Wrapper) -> Tensor:
+        """The tensor that the values of a wrapper now come from. Unlike `unwrap`, it runs no op."""
+        return wrapper._rl_inner
+
     def release(self, wrapper: Wrapper) -> Tensor:
         """What a wrapper stands for after this level has finished."""
         return self.unwrap(wrapper)
@@ -102,6 +115,14 @@ class Level:
     def twin(self, wrapper: Wrapper) -> Tensor:
         """Another wrapper of the same tensor, for autograd to save."""
         return self.wrap(wrapper._rl_inner, spec_of(wrapper))
+
+
+def layers_of(t: Tensor) -> list[Tensor]:
+    """`t`, and what each wrapper wraps, down to a tensor that is none."""
+    layers = [t]
+    while (level := layers[-1]._rl_level) is not None:
+        layers.append(level.beneath(layers[-1]))
+    return layers
 
 
 def enters_dims(transformed: F) -> F:

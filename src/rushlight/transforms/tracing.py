@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import reduce
 from typing import Any
 
@@ -13,10 +13,16 @@ from ..core.dispatch import below_tracing, release
 from ..core.op import Op, composite
 from ..core.pytree import tree_flatten
 from ..core.state import local, override
-from ..core.symbolic import Atom, ShapeEnv, SymInt
-from ..core.tensor import Spec, Tensor
+from ..core.symbolic import Atom, ShapeEnv, SymBool, SymInt
+from ..core.tensor import Spec, Tensor, spec_of
 from .fake import FakeTensorMode
-from .graph import Graph, Node
+from .graphs.graph import Graph
+from .graphs.node import Node, map_aggregate
+from .graphs.signature import Signature
+from .lowering import lower
+from .scopes import StandIns, is_opaque_subclass
+
+Decompositions = Mapping[Op, Callable[..., Any]]
 
 
 @composite("sym_size.int(Tensor self, int dim) -> SymInt")
@@ -24,66 +30,129 @@ def sym_size(x: Tensor, dim: int) -> Any:
     return x.size(dim)
 
 
+class Attributes(dict[str, Any]):
+    """What a graph's `get_attr` nodes name."""
+
+    def register_module(self, name: str, module: Any) -> None:
+        self[name] = module
+
+
 class Tracer:
     """Builds a graph below autograd, so that a backward pass is recorded like anything else."""
 
-    def __init__(self) -> None:
-        self.graph, self.env = Graph(), ShapeEnv()
-        self.constants: dict[str, Tensor] = {}
-        #: For each symbol, the input and the dimension that it is the size of.
-        self.origins: dict[Atom, tuple[int, int]] = {}
+    def __init__(self, decompositions: Decompositions | None = None) -> None:
+        self.graph, self.root = Graph(), Attributes()
+        self.decompositions = decompositions or {}
         self.inputs: list[Any] = []
         self._nodes: dict[Any, Node] = {}  # for tensors, atoms and the terms of sizes
         self._placeholders: list[Node] = []
+        self._examples = FakeTensorMode()
+        self._speculative: set[Node] = set()
 
-    def add_input(self, name: str, value: Any) -> None:
-        self._placeholders.append(self.graph.placeholder(name))
+    def add_input(self, name: str, value: Any) -> Node:
+        last = self._placeholders[-1] if self._placeholders else None
+        with self.graph.inserting_after(last) if last else self.graph.inserting_before():
+            node = self.graph.placeholder(name)
+        self._placeholders.append(node)
         self.inputs.append(value)
-        if isinstance(value, Tensor):
-            self._nodes[value] = self._placeholders[-1]
-
-    def symbolic(self, t: Tensor) -> Spec:
-        """The geometry of the next input, with a symbol for each size above 1."""
-        sizes: list[Any] = list(t.shape)
-        for dim, size in enumerate(sizes):
-            if size > 1:
-                sizes[dim] = self.env.symbol(f"s{len(self.origins)}", size)
-                ((atom,),) = sizes[dim].terms
-                self.origins[atom] = len(self.inputs), dim
-        shape, order = tuple(sizes), geometry.memory_order(t.shape, [t.stride()])
-        strides = None if t.is_contiguous() else geometry.strides_in_order(shape, order)
-        return Spec(shape, t.dtype, strides)
+        self.track(value, node)
+        return node
 
     def run(self, op: Op, args: Sequence[Any]) -> Any:
-        out = below_tracing(op, args)
-        if not isinstance(out, Tensor | tuple | list):
+        if op in self.decompositions or op.namespace == "rushlight":
+            out = self._decompose(op, args)
+            if out is not NotImplemented:
+                return out
+        if op.compute_rule is not None and "Tensor" not in op._schema.result_text:
+            t = op.tensors(args)[0]
             raise RuntimeError(
-                f"make_fx: {op._opname} reads the value of a traced tensor, which the graph would "
-                "fix for every later input. Use torch.where in place of item() or `if`."
+                f"make_fx: {op._opname} reads the value of a traced tensor ({t.dtype}, shape "
+                f"{list(t.shape)}), which the graph would fix for every later input. Use "
+                "torch.cond or torch.where in place of item() or `if`."
             )
-        positional, keywords = op._schema.unbind(args)
-        keywords = {key: self.argument(value) for key, value in keywords.items()}
-        node = self.graph.call_function(op, self.argument(positional), keywords)
-        if isinstance(out, Tensor):
-            self._nodes[out] = node
-        else:
-            for index, t in enumerate(out):
-                if t is not None:
-                    self._nodes[t] = self.graph.call_function(operator.getitem, (node, index))
+        return self._record(op, args, below_tracing(op, args))
+
+    def _decompose(self, op: Op, args: Sequence[Any]) -> Any:
+        with override(tracking=False):
+            if op not in self.decompositions:
+                return lower(self, op, args)
+            positional, keywords = op._schema.unbind(args)
+            return self.decompositions[op](*positional, **keywords)
+
+    def run_whole(self, op: Op, *args: Any) -> Any:
+        """Record a composite as one node."""
+        if op in self.decompositions:
+            return self._decompose(op, args)
+        with override(tracer=None):
+            out = op.apply(*args)
+        return self._record(op, args, out)
+
+    def speculate(self, compute: Callable[[], Any]) -> Any:
+        """Trace a result whose nodes stay in the graph only if something comes to read it."""
+        node = next(reversed(self.graph.nodes))
+        result = compute()
+        while (node := node.next).op != "root":
+            self._speculative.add(node)
+        return result
+
+    def _record(self, op: Op, args: Sequence[Any], out: Any) -> Any:
+        self.track(out, self.create_proxy("call_function", op, *op._schema.unbind(args)))
         return out
 
-    def argument(self, value: Any) -> Any:
-        """`value` with nodes in place of tensors and symbolic sizes."""
-        if isinstance(value, list | tuple):
-            return (list if isinstance(value, list) else tuple)(map(self.argument, value))
+    def create_proxy(
+        self, kind: str, target: Any, args: Any, kwargs: Any, name: str | None = None
+    ) -> Node:
+        """A new node. Its arguments may be tensors, sizes and modules as well as nodes."""
+        args, kwargs = self.unwrap_proxy((args, kwargs))
+        return self.graph.create_node(kind, target, args, kwargs, name)
+
+    def track(self, value: Any, node: Node) -> None:
+        """Note that `node` gives `value`, which may be a nest of tensors."""
+        node.meta["val"] = map_aggregate(value, self._example)
+        if isinstance(value, Tensor):
+            self._nodes[value] = node
+        elif isinstance(value, tuple | list | dict):
+            for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+                if item is not None:
+                    self.track(item, self.graph.call_function(operator.getitem, (node, key)))
+
+    def _example(self, value: Any) -> Any:
+        if not isinstance(value, Tensor):
+            return value
+        return self._examples.from_spec(spec_of(value), value)
+
+    def get_fresh_qualname(self, prefix: str) -> str:
+        number = sum(name.startswith(prefix) for name in self.root)
+        while f"{prefix}{number}" in self.root:
+            number += 1
+        return f"{prefix}{number}"
+
+    def attribute(self, prefix: str, value: Any) -> Node:
+        """A node that reads `value` from the graph's module."""
+        name = next((name for name, held in self.root.items() if held is value), None)
+        name = name or self.get_fresh_qualname(prefix)
+        self.root[name] = value
+        return self.graph.get_attr(name)
+
+    def unwrap_proxy(self, value: Any) -> Any:
+        """`value` with nodes in place of tensors, symbolic sizes and subgraphs."""
+        return map_aggregate(value, self._node_for)
+
+    def _node_for(self, value: Any) -> Any:
         if isinstance(value, SymInt):
             return self._size(value)
+        if isinstance(value, SymBool):
+            return self.create_proxy("call_function", value.function, value.operands, {})
+        if isinstance(getattr(value, "graph", None), Graph) and not isinstance(value, Node):
+            return self.attribute("subgraph_", value)
         if not isinstance(value, Tensor):
             return value
         if value not in self._nodes:
-            name = f"_tensor_constant{len(self.constants)}"
-            self.constants[name], self._nodes[value] = value, self.graph.get_attr(name)
+            self.track(value, self._free_tensor(value))
         return self._nodes[value]
+
+    def _free_tensor(self, t: Tensor) -> Node:
+        return self.attribute("_param_constant" if t._rl_requires_grad else "_tensor_constant", t)
 
     def _size(self, size: SymInt) -> Node:
         def combine(function: Callable[..., Any], operands: list[Any]) -> Any:
@@ -92,127 +161,137 @@ class Tracer:
         key = frozenset(size.terms.items())
         if key not in self._nodes:
             products = [
-                combine(operator.mul, [*map(self._atom, atoms), *[n] * (n != 1 or not atoms)])
+                [self._atom(size, atom) for atom in atoms] + [n] * (n != 1 or not atoms)
                 for atoms, n in size.terms.items()
             ]
-            self._nodes[key] = combine(operator.add, products)
+            self._nodes[key] = combine(operator.add, [combine(operator.mul, p) for p in products])
         return self._nodes[key]
 
-    def _atom(self, atom: Atom) -> Node:
+    def _atom(self, size: SymInt, atom: Atom) -> Node:
         if atom not in self._nodes:
-            if atom.definition is None:
-                position, dim = self.origins[atom]
-                node = self.graph.call_function(sym_size, (self._placeholders[position], dim))
-            else:
-                node = self.graph.call_function(
-                    atom.definition[0], self.argument(atom.definition[1:])
-                )
-            self._nodes[atom] = node
+            self._nodes[atom] = self._derive(SymInt(size.env, {(atom,): 1}), atom)
         return self._nodes[atom]
 
+    def _derive(self, size: SymInt, atom: Atom) -> Node:
+        for value, node in zip(self.inputs, self._placeholders):
+            for dim, own in enumerate(value._rl_shape if isinstance(value, Tensor) else ()):
+                if isinstance(own, SymInt) and own.terms == size.terms:
+                    return self.graph.call_function(sym_size, (node, dim))
+        if atom.definition is None:
+            return self._free_size(size)
+        return self.create_proxy("call_function", atom.definition[0], atom.definition[1:], {})
 
-class Assumptions:
-    """What a trace relied on about its inputs, which every later call must share."""
+    def _free_size(self, size: SymInt) -> Node:
+        raise RuntimeError(f"make_fx: the symbolic size {size} belongs to another trace")
 
-    def __init__(self, tracer: Tracer, structure: Any, symbolic: bool) -> None:
-        self.structure, self.origins = structure, tracer.origins
-        self.guards = list(tracer.env.guards.values())
-        self.inputs = [
-            _Shaped(value.shape if symbolic else None) if isinstance(value, Tensor) else value
-            for value in tracer.inputs
-        ]
-
-    def check(self, args: tuple[Any, ...]) -> list[Any]:
-        """The leaves of `args`, if the graph is valid for them."""
-        leaves, structure = tree_flatten(args)
-        if structure != self.structure:
-            raise RuntimeError(f"the graph was traced for {self.structure}, not {structure}")
-        for position, (traced, leaf) in enumerate(zip(self.inputs, leaves)):
-            if not (traced.admits(leaf) if isinstance(traced, _Shaped) else _same(traced, leaf)):
-                got = f"shape {list(leaf.shape)}" if isinstance(leaf, Tensor) else repr(leaf)
-                raise RuntimeError(f"input {position} was traced as {traced!r}, but got {got}")
-        for relation, size in self.guards:
-            if not relation(self._evaluate(size, leaves), 0):
-                sizes = {atom: leaves[n].shape[dim] for atom, (n, dim) in self.origins.items()}
-                raise RuntimeError(
-                    f"the trace relied on `{size} {_SYMBOLS[relation]} 0`, which does not hold for "
-                    f"{sizes}. Trace the function again for these sizes."
-                )
-        return leaves
-
-    def _evaluate(self, size: Any, leaves: list[Any]) -> Any:
-        if not isinstance(size, SymInt):
-            return size
-
-        def value(atom: Atom) -> Any:
-            if atom.definition is None:
-                position, dim = self.origins[atom]
-                return leaves[position].shape[dim]
-            function, *operands = atom.definition
-            return function(*(self._evaluate(operand, leaves) for operand in operands))
-
-        return sum(reduce(operator.mul, map(value, atoms), n) for atoms, n in size.terms.items())
+    def finish(self, output: Any) -> None:
+        self.graph.output(self.unwrap_proxy(output))
+        if self._speculative:
+            self.graph.eliminate_dead_code(lambda node: node not in self._speculative)
 
 
-_SYMBOLS = {
-    operator.eq: "==", operator.ne: "!=", operator.lt: "<", operator.le: "<=", operator.gt: ">",
-    operator.ge: ">=",
-}  # fmt: skip
+class Subtracer(Tracer):
+    """Traces a body. What it needs from the trace around it becomes further inputs."""
+
+    def __init__(self, parent: Tracer) -> None:
+        super().__init__(parent.decompositions)
+        self.lifted: list[Any] = []
+
+    def lift(self, value: Any) -> Node:
+        self.lifted.append(value)
+        return self.add_input(f"arg{len(self.inputs)}_1", value)
+
+    _free_tensor = _free_size = lift  # type: ignore[assignment]
 
 
-def _same(traced: Any, given: Any) -> bool:
-    return traced is given or (type(traced) is type(given) and (traced == given) is True)
+class ProxyTorchDispatchMode:
+    """What a higher-order op's rule for tracing is registered under, and is given."""
+
+    def __init__(self, tracer: Tracer) -> None:
+        self.tracer = tracer
 
 
-class _Shaped:
-    """A tensor input. In a symbolic trace, its rank and its sizes of 0 and 1 are fixed."""
+class _Symbols:
+    def __init__(self) -> None:
+        self.env = ShapeEnv()
+        #: For each symbol, the input and the dimension that it is the size of.
+        self.origins: dict[Atom, tuple[int, int]] = {}
 
-    def __init__(self, shape: geometry.Shape | None) -> None:
-        self.sizes = shape and [size if type(size) is int else None for size in shape]
-        self.symbolic = shape is not None
-
-    def admits(self, leaf: Any) -> bool:
-        if not isinstance(leaf, Tensor) or not self.symbolic:
-            return isinstance(leaf, Tensor)
-        sizes = self.sizes or []
-        return leaf.ndim == len(sizes) and all(
-            a is None or a == b for a, b in zip(sizes, leaf.shape)
-        )
-
-    def __repr__(self) -> str:
-        return f"a tensor of shape {self.sizes or []}" if self.symbolic else "a tensor"
+    def geometry_of(self, position: int, t: Tensor) -> Spec:
+        """The geometry of an input, with a symbol for each size above 1."""
+        sizes: list[Any] = list(t.shape)
+        for dim, size in enumerate(sizes):
+            if type(size) is int and size > 1:
+                sizes[dim] = self.env.symbol(f"s{len(self.origins)}", size)
+                ((atom,),) = sizes[dim].terms
+                self.origins[atom] = position, dim
+        shape, order = tuple(sizes), geometry.memory_order(t.shape, [t.stride()])
+        strides = None if t.is_contiguous() else geometry.strides_in_order(shape, order)
+        return Spec(shape, t.dtype, strides)
 
 
 def _input_names(function: Callable[..., Any], args: tuple[Any, ...]) -> list[str]:
     try:
-        names = list(inspect.signature(function).parameters)
+        parameters = list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):
-        names = []
-    names += names[-1:] * len(args) or ["arg"] * len(args)
-    return [name for name, arg in zip(names, args) for _ in tree_flatten(arg)[0]]
+        parameters = []
+    names = [p.name for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    names += [f"arg{position}" for position in range(len(names), len(args))]
+    pairs = zip(names, (tree_flatten(arg)[0] for arg in args))
+    return [f"{name}_{n + 1}" for name, leaves in pairs for n in range(len(leaves))]
+
+
+def _check_input(position: int, t: Tensor) -> None:
+    if is_opaque_subclass(t):
+        raise NotImplementedError(
+            f"make_fx: input {position} is a {type(t).__name__}, and a graph takes only plain "
+            "tensors. Pass its inner tensors, or `order` its dims."
+        )
 
 
 def trace(
-    function: Callable[..., Any], args: tuple[Any, ...], mode: str
-) -> tuple[Tracer, Assumptions, Any]:
-    """Run `function` on real, fake or symbolic inputs. The last result is the output structure."""
-    if local.state.levels or local.state.tracer:
-        raise NotImplementedError("make_fx inside a transform or a trace is not supported yet")
-    tracer = Tracer()
-    fake_mode = None if mode == "real" else FakeTensorMode(allow_non_fake_inputs=True)
+    function: Callable[..., Any],
+    args: tuple[Any, ...],
+    mode: str,
+    decompositions: Decompositions | None = None,
+) -> Tracer:
+    """Run `function` on real, fake or symbolic inputs."""
+    state, tracer, symbols, scope = local.state, Tracer(decompositions), _Symbols(), StandIns()
+    # Inside a transform or a trace, nothing may really run: the outer one would miss it.
+    transformed, nested = bool(state.levels), bool(state.levels or state.tracer)
     leaves, structure = tree_flatten(args)
-    for name, leaf in zip(_input_names(function, args), leaves):
+    for position, (name, leaf) in enumerate(zip(_input_names(function, args), leaves)):
         if isinstance(leaf, Tensor):
-            leaf = release(leaf)
-            if fake_mode and mode == "symbolic":
-                leaf = fake_mode.from_spec(tracer.symbolic(leaf), leaf)
-            elif fake_mode:
-                leaf = fake_mode.from_tensor(leaf)
-            elif any(leaf is earlier for earlier in tracer.inputs):
+            _check_input(position, leaf := release(leaf))
+            if mode == "symbolic":
+                leaf = scope.stand_in(leaf, symbols.geometry_of(position, leaf))
+            elif nested:
+                leaf = scope.stand_in(leaf)
+            elif mode == "fake":
+                leaf = scope.fake_mode.from_tensor(leaf)
+            if any(leaf is earlier for earlier in tracer.inputs):
                 leaf = leaf.view_as(leaf)  # each placeholder needs a tensor of its own
+            scope.lend(leaf, leaf)
         tracer.add_input(name, leaf)
-    with override(tracer=tracer, fake_mode=fake_mode or local.state.fake_mode):
-        outputs, output_structure = tree_flatten(function(*structure.unflatten(tracer.inputs)))
-        results = tracer.argument([release(t) if isinstance(t, Tensor) else t for t in outputs])
-    tracer.graph.output(results[0] if output_structure.is_leaf() else tuple(results))
-    return tracer, Assumptions(tracer, structure, mode == "symbolic"), output_structure
+    inputs = structure.unflatten(tracer.inputs)
+    settings = {"tracer": tracer} | ({} if mode == "real" else {"fake_mode": scope.fake_mode})
+    with override(**scope.isolation(**settings) if nested else settings):
+        result = scope.call(function, inputs) if transformed else function(*inputs)
+        outputs, output_structure = tree_flatten(result)
+        outputs = [release(t) if isinstance(t, Tensor) else t for t in outputs]
+        if _is_plain_nest(result):
+            output_structure, outputs = None, output_structure.unflatten(outputs)
+        tracer.finish(outputs)
+    originals = {id(fake): original for fake, original in scope.captured}
+    tracer.root.update({name: originals.get(id(t), t) for name, t in tracer.root.items()})
+    origins = symbols.origins if mode == "symbolic" else None
+    guards = list(symbols.env.guards.values())
+    tracer.graph._signature = Signature(structure, tracer.inputs, origins, guards, output_structure)
+    return tracer
+
+
+def _is_plain_nest(tree: Any) -> bool:
+    """Whether a graph's output node can spell it."""
+    if type(tree) in (tuple, list):
+        return all(map(_is_plain_nest, tree))
+    return bool(tree_flatten(tree)[1].is_leaf())

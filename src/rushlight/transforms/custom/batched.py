@@ -31,7 +31,7 @@ def call_batched(level: Any, call: Call, args: Sequence[Any], needs: Needs) -> O
     # Without `setup_context`, only `forward` can fill the `ctx` that a level above needs.
     usable = function._has("vmap") and (needs is None or function._has("setup_context"))
     if not (usable and any(map(level.owns, crossing.leaves))):
-        return _Batched(level, call, args, crossing).run(needs)
+        return _Batched(level, call, args, crossing).run(crossing, needs)
     output = _by_own_rule(level, function, crossing)
     if needs is None:
         return output, None
@@ -77,7 +77,7 @@ class _Batched:
     """The rules of one call, as rules on whole batches. Each enters the level again."""
 
     def __init__(self, level: Any, call: Call, args: Sequence[Any], crossing: Crossing) -> None:
-        self.level, self.call, self.crossing = level, call, crossing
+        self.level, self.call, self.structure = level, call, crossing.structure
         self.inputs = list(map(level.owns, args))
         self.shapes = [t._rl_shape if isinstance(t, Tensor) else () for t in args]
         #: Which leaves of the arguments, which results and which tensors of the notes are batches.
@@ -86,14 +86,11 @@ class _Batched:
         self.noted: Any = None
         self.batched = False
 
-    def run(self, needs: Needs) -> Outcome:
-        level, crossing = self.level, self.crossing
+    def run(self, crossing: Crossing, needs: Needs) -> Outcome:
+        level = self.level  # the history keeps this object, which must not keep the arguments
         rules = Call(self.call.function, self.forward, self.backward, self.jvp)
-        try:
-            with level.suspended():
-                output, notes = run_function(rules, crossing.args, needs)
-        finally:
-            del self.crossing  # the history keeps this object, and must not keep the arguments
+        with level.suspended():
+            output, notes = run_function(rules, crossing.args, needs)
 
         def up(t: Any, is_batch: bool) -> Any:
             return _member(level, crossing, t) if is_batch else crossing.up(t)
@@ -111,7 +108,7 @@ class _Batched:
         return ctx
 
     def forward(self, outer: FunctionCtx, *values: Any) -> Any:
-        level, ctx, structure = self.level, self._context(outer), self.crossing.structure
+        level, ctx, structure = self.level, self._context(outer), self.structure
         leaves = self._members(structure.flatten_up_to(values), self.leaves)
         with level.running():
             output = self.call.forward(ctx, *structure.unflatten(leaves))

@@ -1,0 +1,1 @@
+"""Traced programs: their nodes, their editing, and the Python that they print as."""
