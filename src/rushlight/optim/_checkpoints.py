@@ -40,19 +40,26 @@ def unpack(
     State entries named in `scalars` keep their dtype. Options named in `kept` survive from
     `groups` where `saved` lacks them.
     """
+    if missing := [key for key in ("state", "param_groups") if key not in saved]:
+        raise KeyError(f"loaded state dict lacks {missing}, so it is not an optimizer's")
     loaded = deepcopy(list(saved["param_groups"]))
     if len(loaded) != len(groups):
         raise ValueError(
             "loaded state dict has a different number of parameter groups: "
             f"{len(loaded)}, where the optimizer has {len(groups)}"
         )
+    mismatches = [
+        f"{len(new['params'])} against {len(old['params'])} in group {number}"
+        for number, (new, old) in enumerate(zip(loaded, groups))
+        if len(new["params"]) != len(old["params"])
+    ]
+    if mismatches:
+        raise ValueError(
+            "loaded state dict contains a parameter group that doesn't match the size of "
+            f"optimizer's group: {', '.join(mismatches)}"
+        )
     params: dict[Any, Tensor] = {}
     for new, old in zip(loaded, groups):
-        if len(new["params"]) != len(old["params"]):
-            raise ValueError(
-                "loaded state dict contains a parameter group that doesn't match the size of "
-                f"optimizer's group: {len(new['params'])} against {len(old['params'])}"
-            )
         params.update(zip(new["params"], old["params"]))
         new["params"] = old["params"]
         new.update({name: old[name] for name in kept if name in old and name not in new})

@@ -55,7 +55,7 @@ def load(
     unpickler_class = SafeUnpickler if safely else trusting_unpickler(pickle_module or pickle)
 
     def unpickle(source: Source, file: Any, persistent_load: Any) -> Any:
-        unpickler = unpickler_class(file, **options)
+        unpickler: Any = unpickler_class(file, **options)
         if persistent_load:
             unpickler.persistent_load = persistent_load
         token = _device_for.set(locations.device)

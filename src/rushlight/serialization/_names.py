@@ -111,7 +111,7 @@ def name_in_files(value: Any) -> Name | None:
     if id(value) in _ESSENTIAL_NAMES:
         return _ESSENTIAL_NAMES[id(value)]
     home, name = getattr(value, "__module__", None), getattr(value, "__name__", None)
-    if not (isinstance(home, str) and isinstance(name, str) and home.startswith("rushlight.")):
+    if not (isinstance(home, str) and isinstance(name, str) and home.split(".")[0] == "rushlight"):
         return None
     for known, part in quantized(home).items():
         if part is value:

@@ -29,6 +29,7 @@ from ..core.tensor import Tensor
 from ..nn import parameter
 from ..ops.pickling import rebuild_tensor
 from ..ops.typed_storage import STORAGE_TYPES, TypedStorage
+from . import _opcodes
 from ._names import _get_layout, name_in_files
 
 Reduction = tuple[Any, ...]
@@ -44,14 +45,6 @@ _BLANK_MEMO = pickle.NONE + pickle.MEMOIZE + pickle.POP
 
 def _splice(token: int) -> None:
     """See Note [Splices]."""
-
-
-def _global(name: tuple[str, str]) -> bytes:
-    return pickle.GLOBAL + "{}\n{}\n".format(*name).encode()
-
-
-def _text(text: str) -> bytes:
-    return pickle.BINUNICODE + len(text).to_bytes(4, "little") + text.encode("ascii")
 
 
 class _Call:
@@ -74,14 +67,7 @@ class Stored:
         self.count = len(self.data) // (self.dtype or dtypes.uint8).itemsize
 
     def opcodes(self, zipped: bool) -> bytes:
-        """Its persistent id."""
-        untyped = UntypedStorage if zipped else STORAGE_TYPES[dtypes.uint8]
-        name = name_in_files(STORAGE_TYPES[self.dtype] if self.dtype else untyped)
-        assert name
-        count = pickle.LONG1 + b"\x08" + self.count.to_bytes(8, "little")
-        fields = _text("storage") + _global(name) + _text(self.key) + _text("cpu") + count
-        whole = b"" if zipped else pickle.NONE  # it is no view of another
-        return pickle.MARK + fields + whole + pickle.TUPLE + pickle.BINPERSID
+        return _opcodes.storage(self.dtype, self.key, self.count, zipped)
 
 
 class _Translation:
@@ -96,14 +82,14 @@ class _Translation:
     def reduce(self, obj: Any) -> Reduction | None:
         kind = type(obj)
         if kind is _Call:
-            return obj.reduction  # type: ignore[no-any-return]
+            return obj.reduction
         if kind is Stored:
             return self._spliced(obj.opcodes(self._zipped))
         if issubclass(kind, Tensor):
             return self._reduce_tensor(obj)
         if issubclass(kind, _NAMED):
             name = name_in_files(obj)
-            return self._spliced(_global(name)) if name else None
+            return self._spliced(_opcodes.named(name)) if name else None
         if kind is UntypedStorage or kind is TypedStorage:
             return self.reduce(self._store_bare(obj))
         if kind is devices.layout:
@@ -146,14 +132,18 @@ class _Translation:
         return stored
 
     def _reduce_tensor(self, t: Any) -> Reduction:
+        if type(t) is Tensor and t._rl_array is not None and not vars(t):
+            stored = self._store(t.untyped_storage(), t._rl_dtype)
+            if stored.dtype is t._rl_dtype:  # the usual case, at half the cost
+                return self._spliced(_opcodes.tensor(stored.opcodes(self._zipped), t))
         reduction: Reduction = t.__reduce_ex__(self._protocol)
         if reduction[0] is parameter._rebuild:
             # As in PyTorch, a subclass of `Parameter` is saved as a plain one.
             _, data, requires_grad, attributes = reduction[1]
+            common = data, requires_grad, _no_hooks()
             if attributes:
-                state = data, requires_grad, _no_hooks(), attributes
-                return _utils._rebuild_parameter_with_state, state
-            return _utils._rebuild_parameter, (data, requires_grad, _no_hooks())
+                return _utils._rebuild_parameter_with_state, (*common, attributes)
+            return _utils._rebuild_parameter, common
         if reduction[0] is not rebuild_tensor:  # a subclass has a form of its own
             return reduction
         if hasattr(t, "fake_mode"):

@@ -46,7 +46,7 @@ def claim_of(source: Source, identity: Any, length: int) -> Claim:
     if type(identity) is tuple and len(identity) == length:
         tag, cls, key, location, count = identity[:5]
         key, location, typed = text(key), text(location), type(cls) is StorageType
-        well_formed = text(tag) == "storage" and key and location and is_count(count)
-        if well_formed and (typed or cls is UntypedStorage):
+        is_storage = text(tag) == "storage" and (typed or cls is UntypedStorage)
+        if is_storage and key and location and is_count(count):
             return Claim(cls.dtype if typed else None, key, location, count)
     raise source.damaged("its description of a storage is malformed")

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import pickle
+import struct
 from _compat_pickle import IMPORT_MAPPING, NAME_MAPPING
 from collections import Counter, OrderedDict
 from collections.abc import Callable
@@ -16,7 +18,7 @@ from ._source import quoted
 
 # The opcodes that only push a constant, or move what is already on the stack.
 _INERT = """
-    PROTO FRAME STOP MARK POP POP_MARK DUP NONE NEWTRUE NEWFALSE INT BININT BININT1 BININT2 LONG1
+    PROTO MARK POP POP_MARK DUP NONE NEWTRUE NEWFALSE INT BININT BININT1 BININT2 LONG1
     LONG4 BINFLOAT BINSTRING SHORT_BINSTRING BINBYTES SHORT_BINBYTES BINBYTES8 BINUNICODE
     SHORT_BINUNICODE BINUNICODE8 EMPTY_TUPLE TUPLE TUPLE1 TUPLE2 TUPLE3 EMPTY_LIST EMPTY_DICT
     EMPTY_SET BINGET LONG_BINGET BINPUT LONG_BINPUT MEMOIZE GLOBAL STACK_GLOBAL BINPERSID
@@ -24,22 +26,55 @@ _INERT = """
 _LONGEST_NAME = 1024
 
 
-class _Bounded:
-    """A file that is asked for no more than it has, and that never gives less than is asked."""
+def _bounded_read(file: Any) -> Callable[[int], bytes]:
+    """The file's `read`, but never asked for more than it has: it may allocate that much first."""
+    if type(file) is io.BytesIO:
+        return file.read
+    start = file.tell()
+    file.seek(0, io.SEEK_END)
+    size = file.tell() - start
+    file.seek(start)
+    return lambda count: file.read(min(count, size))
 
-    def __init__(self, file: Any) -> None:
-        self._file, self._start = file, file.tell()
-        file.seek(0, 2)
-        self._size = file.tell() - self._start
-        file.seek(self._start)
 
-    def bytes_read(self) -> int:
-        return int(self._file.tell() - self._start)
-
-    def read(self, size: int) -> bytes:
-        if size > self._size or len(data := self._file.read(size)) < size:
+class _Opcodes(dict[bytes, Callable[[Any], Any]]):
+    def __missing__(self, code: bytes) -> Any:
+        if not code:  # as also follows any read that came up short
             raise EOFError
-        return data  # type: ignore[no-any-return]
+        raise Refused(f"it is damaged, or has the unsupported pickle opcode {code!r}")
+
+
+class SafeUnpickler(pickle._Unpickler):
+    """The standard library's unpickler, less every opcode that could run code or hang."""
+
+    steps: ClassVar[_Opcodes]
+    # The base class has these, though its stub does not.
+    proto: int
+    pop_mark: Callable[[], list[Any]]
+
+    def __init__(self, file: Any, **options: Any) -> None:
+        super().__init__(file, **options)
+        self._file, self.read, start = file, _bounded_read(file), file.tell()
+        self.stack: list[Any] = []
+        self.metastack: list[list[Any]] = []
+        self.append = self.stack.append
+        self._limits = Limits(lambda: file.tell() - start)
+        self._builders = Builders(self._limits)
+        self._users = trusted_by_name()
+        # A trusted function may return an instance of a class that the file never names.
+        self._builders.trusted = {id(value): value for value in self._users.values()}
+
+    def load(self) -> Any:
+        read, steps, stop = self.read, self.steps, pickle.STOP
+        try:
+            while (code := read(1)) != stop:
+                steps[code](self)
+        except (IndexError, struct.error, UnicodeDecodeError):
+            if not read(1):  # an opcode's argument was cut short
+                raise EOFError from None
+            raise
+        check_depth(self.stack[-1])
+        return self.stack[-1]
 
     def readline(self) -> bytes:
         line: bytes = self._file.readline(_LONGEST_NAME)
@@ -47,37 +82,9 @@ class _Bounded:
             raise EOFError
         return line
 
-
-class _Opcodes(dict[int, Callable[[Any], None]]):
-    def __missing__(self, code: int) -> Any:
-        raise Refused(f"it is damaged, or has the unsupported pickle opcode {bytes([code])!r}")
-
-
-class SafeUnpickler(pickle._Unpickler):
-    """The standard library's unpickler, less every opcode that could run code or hang."""
-
-    dispatch: ClassVar[Any]
-    # The base class has these, though its stub does not.
-    stack: list[Any]
-    proto: int
-    pop_mark: Callable[[], list[Any]]
-    read: Callable[[int], bytes]
-
-    def __init__(self, file: Any, **options: Any) -> None:
-        bounded = _Bounded(file)
-        super().__init__(bounded, **options)
-        self._limits = Limits(bounded.bytes_read)
-        self._builders = Builders(self._limits)
-        self._users = trusted_by_name()
-        # A trusted function may return an instance of a class that the file never names.
-        self._builders.trusted = {id(value): value for value in self._users.values()}
-
-    def load(self) -> Any:
-        result = super().load()
-        check_depth(result)
-        return result
-
     def find_class(self, module: str, name: str) -> Any:
+        if (found := DEFAULTS.get((module, name))) is not None:
+            return found
         if len(module) + len(name) > _LONGEST_NAME:
             raise Refused("the name of a global is too long")
         module, name = self._modern(module, name)
@@ -112,7 +119,11 @@ class SafeUnpickler(pickle._Unpickler):
         return target
 
     def _pop(self, count: int) -> list[Any]:
-        return [self.stack.pop() for _ in range(count)][::-1]
+        items = self.stack[-count:]
+        if len(items) < count:
+            raise pickle.UnpicklingError("stack underflow")
+        del self.stack[-count:]
+        return items
 
     def _extend(self, items: list[Any]) -> None:
         self._target(list).extend(items)
@@ -136,7 +147,8 @@ class SafeUnpickler(pickle._Unpickler):
         self._builders.build(self.stack[-1], state)
 
 
-_CHECKED: dict[bytes, Callable[[SafeUnpickler], None]] = {
+_CHECKED: dict[bytes, Callable[[SafeUnpickler], Any]] = {
+    pickle.FRAME: lambda u: u.read(8),  # only a hint of how much to read at once
     pickle.APPEND: lambda u: u._extend(u._pop(1)),
     pickle.APPENDS: lambda u: u._extend(u.pop_mark()),
     pickle.SETITEM: lambda u: u._assign(u._pop(2)),
@@ -149,10 +161,9 @@ _CHECKED: dict[bytes, Callable[[SafeUnpickler], None]] = {
     pickle.NEWOBJ_EX: lambda u: u._push(u._builders.new(*u._pop(3))),
     pickle.BUILD: SafeUnpickler._build,
 }
-_inert_codes = [getattr(pickle, name)[0] for name in _INERT.split()]
-SafeUnpickler.dispatch = _Opcodes(
-    {code: pickle._Unpickler.dispatch[code] for code in _inert_codes}
-    | {code[0]: step for code, step in _CHECKED.items()}
+_INERT_CODES = [getattr(pickle, name) for name in _INERT.split()]
+SafeUnpickler.steps = _Opcodes(
+    {code: pickle._Unpickler.dispatch[code[0]] for code in _INERT_CODES} | _CHECKED
 )
 
 

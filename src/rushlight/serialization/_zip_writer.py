@@ -38,12 +38,13 @@ def write_zip(write: Write, records: dict[str, np.ndarray], checksums: bool) -> 
     """Pass `write` a zip file of these arrays of bytes."""
     out, entries = _Batched(write), []
     with Crew() as crew:
-        pieces = _snapshots(crew, records, checksums)
+        large = [data for data in records.values() if len(data) > _SMALL]
+        pieces = _snapshots(crew, large, checksums)
         for name, data in records.items():
             path, offset, size, crc = (_FOLDER + name).encode(), out.offset, len(data), 0
             out.write(_local_header(path, offset, size))
             for _ in range(0, size, PIECE):
-                piece, piece_crc = next(pieces)
+                piece, piece_crc = next(pieces) if size > _SMALL else _snapshot(data, checksums)
                 crc = zip_format.join_checksums(crc, piece_crc, len(piece))
                 out.write(piece)
             layout = "<4sI2Q" if size >= _ZIP64_FROM else "<4s3I"
@@ -62,15 +63,14 @@ def _snapshot(data: np.ndarray, checksums: bool) -> tuple[memoryview, int]:
 
 
 def _snapshots(
-    crew: Crew, records: dict[str, np.ndarray], checksums: bool
+    crew: Crew, records: list[np.ndarray], checksums: bool
 ) -> Iterator[tuple[memoryview, int]]:
     """Each piece of each record, with its CRC. See Note [Snapshots]."""
     ahead: deque[Task] = deque()
-    for data in records.values():
+    for data in records:
         for start in range(0, len(data), PIECE):
-            piece = data[start : start + PIECE]
-            work = partial(_snapshot, piece, checksums)
-            ahead.append(crew.submit(work) if checksums and len(piece) > _SMALL else Task(work))
+            work = partial(_snapshot, data[start : start + PIECE], checksums)
+            ahead.append(crew.submit(work) if checksums else Task(work))
             if len(ahead) > _PIECES_AHEAD:
                 yield crew.result(ahead.popleft())
     yield from map(crew.result, ahead)

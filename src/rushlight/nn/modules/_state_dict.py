@@ -130,8 +130,12 @@ class StateDict(Members):
         if not isinstance(state_dict, Mapping):
             raise TypeError(f"Expected state_dict to be dict-like, got {type(state_dict)}.")
         loading = _Loading(getattr(state_dict, "_metadata", None) or {}, assign)
+        state = OrderedDict(state_dict)
+        for key in [key for key in state if not isinstance(key, str)]:
+            loading.keys.unexpected_keys.append(key)
+            del state[key]
         try:
-            loading.visit(self, OrderedDict(state_dict), "")
+            loading.visit(self, state, "")
             loading.raise_mismatches(type(self).__name__, strict)
         except BaseException:
             for restore in reversed(loading.backups):
