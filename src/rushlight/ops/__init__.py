@@ -65,6 +65,9 @@ from . import (  # noqa: F401 (each registers its ops)
 )
 
 # isort: split
+from . import arrays, layers, linear_algebra, mathematical, spatial  # noqa: F401
+
+# isort: split
 # These derive their ops from the families above.
 from . import foreach, foreach_reductions, loss_scaling  # noqa: F401
 

@@ -3,11 +3,13 @@
 from ...ops.namespace import publish_module as _publish_module
 from .activations import *  # noqa: F403
 from .attention import *  # noqa: F403
+from .convolutions import *  # noqa: F403
 from .linear_maps import *  # noqa: F403
 from .losses import *  # noqa: F403
 from .normalization import *  # noqa: F403
 from .padding import *  # noqa: F403
 from .pooling import *  # noqa: F403
+from .vision import *  # noqa: F403
 
 # PyTorch has these in C++, and so shows `__torch_function__` their arguments as they were given.
 _NATIVE = (

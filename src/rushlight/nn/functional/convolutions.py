@@ -1,0 +1,3 @@
+"""Transposed convolutions, and sliding blocks."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Resampling and shuffling images."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Layers that extract and combine sliding blocks."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Layers that resize images."""
+
+__all__: list[str] = []

@@ -1,0 +1,1 @@
+"""The rarer ops that build, rearrange, index, search and summarize tensors."""

@@ -1,0 +1,1 @@
+"""The ops behind the rarer layers and losses."""

@@ -1,0 +1,1 @@
+"""Factorizations, solvers, and the products beyond matmul."""

@@ -1,0 +1,1 @@
+"""The rarer pointwise functions, special functions and Fourier transforms."""
