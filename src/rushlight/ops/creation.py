@@ -280,6 +280,33 @@ def arange(
     return leaf(_arange(start, end, step, **options), requires_grad)
 
 
+def _spaced(
+    name: str, start: Any, end: Any, steps: int, dtype: Dtype | None, options: dict[str, Any]
+) -> tuple[Tensor, Dtype]:
+    """Evenly spaced values in double precision, and the dtype that the caller's result has."""
+    if steps < 0:
+        raise RuntimeError(f"{name}: number of steps must be non-negative, not {steps}")
+    if any(isinstance(bound, Tensor) and bound.ndim for bound in (start, end)):
+        raise RuntimeError(f"{name} only supports 0-dimensional start and end tensors")
+    bounds = [b.detach() if isinstance(b, Tensor) else number(b) for b in (start, end)]
+    is_complex = common_dtype(bounds).is_complex
+    natural = dtypes.defaults.floating.to_complex() if is_complex else dtypes.defaults.floating
+    dtype = dtype or natural
+    if is_complex and not dtype.is_complex:
+        raise RuntimeError(
+            f"{name}(): inferred dtype {natural} can't be safely cast to passed dtype {dtype}"
+        )
+    if not (dtype.is_floating_point or dtype.is_complex):
+        bounds = [b.long() if isinstance(b, Tensor) else int(b) for b in bounds]
+    wide = dtypes.complex128 if is_complex else dtypes.float64
+    start, end = (b.to(wide) if isinstance(b, Tensor) else b for b in bounds)
+    position = arange(steps, dtype=dtypes.float64, **options)
+    gap = (end - start) / max(steps - 1, 1)
+    # Each half counts from its own end, so that both ends are exact.
+    from_end = end - (steps - 1 - position) * gap
+    return (start + position * gap).where(position < max(steps // 2, 1), from_end), dtype
+
+
 @function(out=True)
 def linspace(
     start: Any,
@@ -291,14 +318,26 @@ def linspace(
     **options: Any,
 ) -> Tensor:
     """`steps` evenly spaced values from `start` to `end`, both included."""
-    if steps < 0:
-        raise RuntimeError(f"linspace: number of steps must be non-negative, not {steps}")
-    start, end = number(start), number(end)
-    position = arange(steps, dtype=dtypes.float64, **options)
-    gap = (end - start) / max(steps - 1, 1)
-    from_end = end - (steps - 1 - position) * gap
-    values = (start + position * gap).where(position < max(steps // 2, 1), from_end)
-    return leaf(values.to(dtype or common_dtype([start, end, 0.0])), requires_grad)
+    values, dtype = _spaced("linspace", start, end, steps, dtype, options)
+    return leaf(values.to(dtype), requires_grad)
+
+
+@function(out=True)
+def logspace(
+    start: Any,
+    end: Any,
+    steps: int,
+    base: float = 10.0,
+    *,
+    dtype: Dtype | None = None,
+    requires_grad: bool = False,
+    **options: Any,
+) -> Tensor:
+    """`base` to the power of each of `linspace(start, end, steps)`."""
+    exponents, dtype = _spaced("logspace", start, end, steps, dtype, options)
+    if dtype.is_complex:
+        exponents = exponents.to(dtypes.complex128)
+    return leaf((base**exponents).to(dtype), requires_grad)
 
 
 @function(out=True)
