@@ -10,6 +10,8 @@ import zipfile
 from collections import Counter, OrderedDict
 
 import rushlight as torch
+from rushlight import quant
+from rushlight._utils import _rebuild_tensor_v2
 from rushlight.serialization import CheckpointError, get_unsafe_globals_in_checkpoint
 from rushlight.serialization._locations import LocationError
 
@@ -28,6 +30,16 @@ class Payload:
 
     def __setstate__(self, state):
         spring_trap("state")
+
+
+class Call:
+    """Saves as any call, with any state."""
+
+    def __init__(self, func, *args, state=None):
+        self.reduction = func, args, state
+
+    def __reduce__(self):
+        return self.reduction
 
 
 def saved(value, **options):
@@ -73,8 +85,10 @@ def _samples():
     parameter.note = "b"
     state = OrderedDict(weight=_GRID.t()[1:], wide=_GRID[0].expand(2, 4))
     state._metadata = {"": {"version": 1}}
+    negated = Call(_rebuild_tensor_v2, _GRID.storage(), 1, (2,), (3,), True, None, {"neg": True})
     return [
         _GRID,
+        negated,
         state,
         [tagged, parameter, torch.nn.Parameter(_GRID), _SHORTS, torch.empty(2, device="meta")],
         [_GRID.storage(), _SHORTS.untyped_storage()],
@@ -93,7 +107,11 @@ def seeds():
             records = records_of(saved(sample, pickle_protocol=protocol))
             inputs.append((AS_PICKLE, records["archive/data.pkl"]))
     tensors = safetensors_file([("a", "F32", [2, 1], bytes(8)), ("b", "BF16", [], bytes(2))])
+    layer = torch.nn.Sequential(torch.nn.Linear(4, 2, bias=False))
+    torch.nn.init.ones_(layer[0].weight)
+    quant.quantize_(layer, quant.Int8WeightOnlyConfig())
     inputs += [
+        (AS_FILE, saved(layer[0].weight, _use_new_zipfile_serialization=False)),
         (AS_PICKLE, _RECORDS["archive/data.pkl"]),
         (AS_PICKLE, pickle.dumps(Payload(), 0)),
         (AS_FILE, zipped(records_of(saved(_GRID)), zipfile.ZIP_DEFLATED)),
@@ -136,7 +154,7 @@ def _inspect(result):
             waiting += [*dict.keys(value), *dict.values(value)]
         elif isinstance(value, list | tuple | set | frozenset):
             waiting += value
-        elif isinstance(value, torch.Tensor):
+        elif type(value) in (torch.Tensor, torch.nn.Parameter):
             _inspect_tensor(value)
 
 

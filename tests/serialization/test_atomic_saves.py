@@ -143,6 +143,17 @@ def test_a_file_that_is_a_mount_point_is_overwritten_with_a_warning(path, monkey
     assert_alone_with(path, "new")
 
 
+def test_if_overwriting_fails_too_the_new_checkpoint_is_kept(path, monkeypatch):
+    def refuse(*paths):
+        monkeypatch.setattr(os, "write", failing(errno.ENOSPC))
+        failing(errno.EBUSY)()
+
+    monkeypatch.setattr(os, "replace", refuse)
+    with pytest.warns(UserWarning), pytest.raises(OSError, match="No space") as caught:
+        torch.save("new", path)
+    assert torch.load(caught.value.__notes__[0].split()[-1]) == "new"
+
+
 def test_an_open_temporary_file_sees_what_is_saved_to_its_name():
     with tempfile.NamedTemporaryFile() as file:
         torch.save("new", file.name)

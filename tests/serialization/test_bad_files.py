@@ -8,7 +8,7 @@ from collections import OrderedDict
 
 import numpy as np
 import pytest
-from fuzzing import Payload, records_of, safetensors_file, saved, spring_trap, sprung, zipped
+from fuzzing import Call, Payload, records_of, safetensors_file, saved, spring_trap, sprung, zipped
 from samples import described, passed
 
 import rushlight as torch
@@ -27,16 +27,6 @@ def load(data, **options):
 
 def with_pickle(opcodes):
     return zipped(RECORDS | {"archive/data.pkl": b"\x80\2" + opcodes + b"."})
-
-
-class Call:
-    """Saves as any call, with any state."""
-
-    def __init__(self, func, *args, state=None):
-        self.reduction = func, args, state
-
-    def __reduce__(self):
-        return self.reduction
 
 
 def written(write, *args):

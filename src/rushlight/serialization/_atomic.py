@@ -74,8 +74,7 @@ def replacing(path: str) -> Iterator[Write]:
                 "and an interruption now would damage it. Save into a writable folder instead.",
                 stacklevel=6,
             )
-            with open(target, "wb", buffering=0) as file:
-                _copy(draft.fd, file.fileno())
+            draft.overwrite(target)
     with suppress(OSError), _descriptor(folder) as folder_fd:
         os.fsync(folder_fd)  # makes the rename itself last
 
@@ -98,6 +97,7 @@ class _Draft:
         self._folder, self._mode, self._cleanup = folder, mode, cleanup
         self._name = f".rushlight-{os.urandom(8).hex()}.tmp"
         self._path = os.path.join(folder, self._name)
+        self._kept = False
         cleanup.callback(self._remove)
         try:
             self.fd = os.open(folder, os.O_TMPFILE | os.O_RDWR, mode)
@@ -112,8 +112,9 @@ class _Draft:
         self._cleanup.callback(os.close, self.fd)
 
     def _remove(self) -> None:
-        with suppress(OSError):
-            os.unlink(self._path)
+        if not self._kept:
+            with suppress(OSError):
+                os.unlink(self._path)
 
     def rename(self, target: str) -> None:
         if not self._named:
@@ -126,6 +127,16 @@ class _Draft:
                 _inherit(self.fd, unnamed, os.fstat(unnamed))
                 _copy(unnamed, self.fd)
         os.replace(self._path, target)
+
+    def overwrite(self, target: str) -> None:
+        """After `rename` has failed, copy into the target's own file."""
+        with open(target, "wb", buffering=0) as file:
+            try:
+                _copy(self.fd, file.fileno())
+            except BaseException as error:
+                self._kept = True
+                error.add_note(f"{target} is now incomplete. The new checkpoint is {self._path}")
+                raise
 
 
 @contextmanager
