@@ -10,6 +10,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from .core import devices, dtypes
+from .core.state import local
 from .core.storage import UntypedStorage
 from .core.tensor import Spec, Tensor, check_in_storage, on_storage, without_data
 from .ops.creation import leaf
@@ -88,7 +89,10 @@ def _rebuild_tensor_v3(
     check_in_storage("load", spec, memory)
     if metadata:
         memory = _resolved(storage, dtype, metadata)
-    return _leaf(on_storage(memory, spec), requires_grad)
+    t = on_storage(memory, spec)
+    if fake_mode := local.state.fake_mode:
+        t = fake_mode.from_tensor(t)
+    return _leaf(t, requires_grad)
 
 
 def _rebuild_tensor_v2(

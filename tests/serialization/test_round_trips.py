@@ -20,6 +20,7 @@ from samples import Run, described, everything, passed
 import rushlight as torch
 from rushlight import nn, serialization
 from rushlight.serialization import _zip_format, _zip_writer, safe_globals
+from rushlight.transforms.fake import FakeTensor, FakeTensorMode
 
 each = pytest.mark.parametrize
 OLD = {"_use_new_zipfile_serialization": False}
@@ -217,6 +218,16 @@ def test_loading_ignores_the_default_device_and_grad_mode():
     with torch.device("meta"), torch.no_grad():
         back = torch.load(io.BytesIO(data))
     assert described(back) == described(everything(torch))
+
+
+def test_fake_mode_loads_fake_tensors_and_cannot_save_them():
+    data = saved([torch.ones(2, 3).t(), nn.Parameter(torch.ones(1))])
+    with FakeTensorMode():
+        t, parameter = torch.load(io.BytesIO(data))
+    assert isinstance(t, FakeTensor) and t.stride() == (1, 3)
+    assert isinstance(parameter, FakeTensor) and isinstance(parameter, nn.Parameter)
+    with pytest.raises(RuntimeError, match="fake tensor"):
+        saved(t)
 
 
 def test_one_storage_under_several_dtypes():
