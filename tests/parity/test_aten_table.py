@@ -51,7 +51,6 @@ def sample(lib, op, argument):
         values = lib.complex(values, -values)
     by_name = {
         "index": lib.tensor([2, 0, 1]).expand((3, 3) if "scatter" in name else (3,)),
-        "indices": lib.tensor([[2, 0]]),
         "mask": lib.eye(3) > 0,
         "condition": lib.eye(3) > 0,
         "src": values.flatten()[:3],

@@ -181,6 +181,8 @@ DISPATCHED = {
     "layer_norm": lambda lib, x: functional(lib).layer_norm(x, (3,)),
     "group_norm": lambda lib, x: functional(lib).group_norm(x, 1),
     "batch_norm": lambda lib, x: functional(lib).batch_norm(x, None, None, training=True),
+    "mean": lambda lib, x: (x.mean(), x.mean(0)),
+    "embedding": lambda lib, x: functional(lib).embedding(lib.tensor([0]), x),
     "pieces": lambda lib, x: (x.split([2, 1]), x.unbind()),
 }
 

@@ -15,7 +15,7 @@ def close():
     """Checks that a tensor, or what a wrapper holds, has the shape and values of another."""
 
     def check(got, want):
-        got = getattr(got, "inner", got)
+        got = vars(got).get("inner", got)
         assert (got.shape, got.dtype) == (want.shape, want.dtype)
         assert got.flatten().tolist() == pytest.approx(want.flatten().tolist(), 1e-6, 1e-9)
 

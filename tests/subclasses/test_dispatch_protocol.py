@@ -7,7 +7,7 @@ import pytest
 
 import rushlight as torch
 import rushlight.nn.functional as F
-from rushlight import nn
+from rushlight import control, nn
 from rushlight.core.modes import TorchDispatchMode, return_and_correct_aliasing, transform_subclass
 from rushlight.core.pytree import tree_map_only
 from rushlight.func import functionalize, grad, jacfwd, vmap
@@ -69,6 +69,9 @@ PROGRAMS = {
     "layer_norm": lambda x, w: F.layer_norm(x, (4,), w, w),
     "rms_norm": lambda x, w: F.rms_norm(x, (4,), w),
     "group_norm": lambda x, w: F.group_norm(x, 2, w),
+    "group_norm's statistics": lambda x, w: sum(
+        t.sum() for t in torch.native_group_norm(x, w, None, 3, 4, 4, 2, 1e-5)
+    ),
     "batch_norm": lambda x, w: F.batch_norm(x, None, None, w, w, training=True),
     "batch_norm, evaluating": lambda x, w: F.batch_norm(x, *statistics(x), w, w),
     "instance_norm": lambda x, w: F.instance_norm(x, weight=w),
@@ -116,6 +119,27 @@ def test_a_wrapper_survives_transforms(rand, close, transform, name):
     out = run(Boxed(x), Boxed(w))
     assert type(out) is Boxed
     close(out, run(x, w))
+
+
+CONTROL_FLOW = {
+    "cond": lambda x, w: control.cond(x.sum() > 0, torch.sin, lambda x: x * w, (x,)),
+    "map": lambda x, w: control.map(lambda row: row * w, x),
+    "scan": lambda x, w: control.scan(lambda total, row: (total + row, total * row), w, x)[1],
+    "while_loop": lambda x, w: control.while_loop(
+        lambda x: x.abs().sum() < 100, lambda x: (x * 2 + w,), (x,)
+    )[0],
+}
+
+
+@each("name", CONTROL_FLOW)
+@each("wrapped", [True, False], ids=["wrapper", "plain subclass"])
+def test_a_subclass_survives_control_flow(rand, close, name, wrapped):
+    cls = Boxed if wrapped else type("Tagged", (torch.Tensor,), {})
+    x, w = rand(3, 4), rand(4)
+    inputs = [Boxed(t) if wrapped else t.as_subclass(cls) for t in (x, w)]
+    out, want = CONTROL_FLOW[name](*inputs), CONTROL_FLOW[name](x, w)
+    assert type(out) is cls
+    close(out, want)
 
 
 def test_running_statistics_are_updated_through_a_wrapper(rand, close):
@@ -169,6 +193,15 @@ def test_a_wrapper_is_converted_trained_and_copied(rand, close, name, options):
         close(twin.weight, plain.weight)
 
 
+def test_converting_a_module_replaces_what_a_wrapper_keeps_in_slots(rand, close):
+    class Slotted(Boxed):
+        __slots__ = ("inner",)
+
+    layer, x = nn.Module(), rand(2)
+    layer.weight = nn.Parameter(Slotted(x))
+    close(layer.float().weight.inner, x.float())
+
+
 def test_a_wrapper_is_rebuilt_from_its_parts(rand, close):
     x = rand(2)
     close(transform_subclass(Boxed(x), lambda name, inner: inner * 2), x * 2)
@@ -217,6 +250,9 @@ def test_a_schema_describes_arguments_and_results():
     assert schema.arguments[0].alias_info.is_write and schema.returns[0].alias_info.is_write
     assert not aten.t.default._schema.returns[0].alias_info.is_write
     assert [r.name for r in aten.sort.default._schema.returns] == ["values", "indices"]
+    x = torch.eye(2)
+    assert aten.linear.default.decompose(x, x).equal(x)
+    assert aten.mm.default.decompose(x, x) is NotImplemented
     assert isinstance(aten.add.Tensor, torch._ops.OpOverload)
     assert isinstance(aten.add, torch._ops.OpOverloadPacket)
     with pytest.raises(AttributeError, match=r"aten.absent"):

@@ -10,6 +10,7 @@ import textwrap
 import threading
 
 import pytest
+from op_table import assert_close, samples
 
 import rushlight as torch
 import rushlight.nn.functional as F
@@ -139,6 +140,16 @@ def test_every_public_callable_shows_itself_to_a_mode():
         assert pickle.loads(pickle.dumps(function)) is function
 
 
+def test_every_op_gives_a_subclass_and_a_mode_the_same_values(Tagged):
+    for sample in samples(random=False):
+        if sample.layout == "dense":
+            want = sample.call(torch, *sample.inputs(torch))
+            tagged = [t.as_subclass(Tagged) for t in sample.inputs(torch)]
+            with overrides.BaseTorchFunctionMode():
+                got = sample.call(torch, *tagged)
+            assert_close(got, want)
+
+
 def test_ops_hide_their_own_calls(rand, Spy):
     x, weight = rand(4, 3).requires_grad_(), rand(3, 3).as_subclass(Spy)
     loss = F.cross_entropy(F.linear(x, weight), torch.tensor([0, 1, 2, 0]))
@@ -173,6 +184,17 @@ def test_a_plain_subclass_keeps_its_class_and_its_history(rand, close, Tagged):
     (tagged * tagged).sum().backward()
     close(x.grad, 2 * x.detach())
     assert type(tagged.to("meta").sin()) is Tagged
+
+
+def test_a_subclass_may_have_slots(rand, close):
+    class Slotted(torch.Tensor):
+        __slots__ = ("note",)
+
+    x = rand(2).requires_grad_()
+    out = x.as_subclass(Slotted) * 2
+    assert type(out) is Slotted
+    out.sum().backward()
+    close(x.grad, torch.full_like(x, 2))
 
 
 def test_an_operator_still_gives_way_to_its_other_operand(rand, Tagged):
@@ -287,3 +309,17 @@ def test_names():
     assert [overrides.is_tensor_method_or_property(f) for f in names] == [0, 1, 0, 1, 0, 0]
     assert torch.is_tensor in overrides.get_ignored_functions()
     assert overrides.get_testing_overrides()[F.linear](None, None) == -1
+
+
+def test_a_new_result_is_no_view_and_an_old_tensor_keeps_its_class(rand, Tagged):
+    x, plain = rand(2).as_subclass(Tagged), rand(2)
+    assert torch.zeros_like(x, requires_grad=True).is_leaf and not x.clone()._is_view()
+    assert type(plain.add_(x)) is Tagged and type(plain) is torch.Tensor
+
+
+def test_a_class_that_detach_would_lose_is_refused_as_a_parameter(rand):
+    class Quiet(torch.Tensor):
+        __torch_function__ = torch._C._disabled_torch_function_impl
+
+    with pytest.raises(RuntimeError, match="Quiet requires that detach"):
+        nn.Parameter(rand(2).as_subclass(Quiet))

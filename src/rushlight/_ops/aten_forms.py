@@ -35,7 +35,6 @@ _SCHEMAS = [
     *(f"{name}({_VIEW}, Tensor other)" for name in ("expand_as", "reshape_as", "view_as")),
     *(f"{name}(Tensor self, Tensor other)" for name in ("matmul", "max.other", "min.other")),
     *(f"{name}.dim(Tensor self, int dim, bool keepdim=False)" for name in ("all", "any")),
-    *(f"{name}(Tensor self, *, {_DTYPE})" for name in ("mean", "prod")),
     *(f"{name}.int(Tensor self, int dim, {_DTYPE})" for name in ("log_softmax", "softmax")),
     *(f"{name}(Tensor self, SymInt diagonal=0)" for name in ("tril", "triu")),
     *(f"{name}_({_WRITE}, SymInt diagonal=0)" for name in ("tril", "triu")),
@@ -62,8 +61,6 @@ _SCHEMAS = [
     "dim(Tensor self) -> int",
     "dot(Tensor self, Tensor tensor)",
     "dropout(Tensor input, float p, bool train)",
-    "embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, "
-    "bool scale_grad_by_freq=False, bool sparse=False)",
     f"eye(SymInt n, {_FACTORY})",
     f"eye.m(SymInt n, SymInt m, {_FACTORY})",
     f"fill_.Tensor({_WRITE}, Tensor value)",
@@ -83,13 +80,13 @@ _SCHEMAS = [
     "masked_fill.Tensor(Tensor self, Tensor mask, Tensor value)",
     f"masked_fill_.Tensor({_WRITE}, Tensor mask, Tensor value)",
     "masked_select(Tensor self, Tensor mask)",
-    f"mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, {_DTYPE})",
     f"movedim.int({_VIEW}, int source, int destination)",
     "mse_loss(Tensor self, Tensor target, int reduction=Mean)",
     "mv(Tensor self, Tensor vec)",
     f"narrow({_VIEW}, int dim, SymInt start, SymInt length)",
     "numel(Tensor self) -> int",
     "outer(Tensor self, Tensor vec2)",
+    f"prod(Tensor self, *, {_DTYPE})",
     f"reshape({_VIEW}, SymInt[] shape)",
     f"resize_({_WRITE}, SymInt[] size, *, MemoryFormat? memory_format=None)",
     f"scatter.value(Tensor self, {_INDEX}, Scalar value)",
@@ -114,11 +111,6 @@ _SCHEMAS = [
 ]
 
 
-def _embedding(weight: Tensor, indices: Tensor, padding: int, scaled: bool, sparse: bool) -> Any:
-    row = None if padding < 0 else padding
-    return F.embedding(indices, weight, row, None, 2.0, scaled, sparse)
-
-
 def _baddbmm(x: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any) -> Tensor:
     product = a.bmm(b) * alpha
     return product + x.expand(product.shape) * beta if beta else product
@@ -135,7 +127,6 @@ def _to(x: Tensor, *rest: Any) -> Tensor:
 #: Those that are not their namesakes called with the same arguments.
 _BODIES: dict[str, Callable[..., Any]] = {
     "baddbmm": _baddbmm,
-    "embedding": _embedding,
     "is_pinned": lambda x, device: False,
     "is_same_size": lambda x, other: x.shape == other.shape,
     "linear": F.linear,

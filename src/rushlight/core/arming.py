@@ -66,10 +66,11 @@ class Entry:
         self.public, self.compute, self.is_member, self.arity = public, compute, is_member, arity
         self.resting: CodeType = public.__code__
         self.ordinary, self.modes = ORDINARY, MODES_IN_USE  # armed code has no globals of ours
-        with _lock:
-            ENTRIES[public] = self
-            if _holds:
-                self.arm()
+        ENTRIES[public] = self
+        if _holds:
+            with _lock:
+                if _holds:
+                    self.arm()
 
     def arm(self) -> None:
         public = self.public
@@ -85,9 +86,7 @@ class Entry:
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Run a call that a handler may want. The frame above must be that of `public`."""
-        takers = self.takers(args, kwargs)
-        if takers and local.state.overriding != ENABLED:
-            takers = []
+        takers = self.takers(args, kwargs) if local.state.overriding == ENABLED else []
         if takers or (MODES_IN_USE and active_modes()):
             caller = sys._getframe(1).f_back
             if caller is None or not _is_hidden(caller.f_globals.get("__name__"), self.is_member):

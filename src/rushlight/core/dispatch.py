@@ -169,7 +169,7 @@ def run_composite(op: Composite, args: Sequence[Any]) -> Any:
     # are seen, but a wrapper's handler makes new tensors, which have no history.
     if state.modes or not state.tracking:
         return _offer(op, args, classes)
-    if recording or state.dual:
+    if recording or state.dual or op.is_view:
         return op.body(*args)
     result = below_autograd(op, args)
     for t in op.written(args):

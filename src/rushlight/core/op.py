@@ -128,6 +128,10 @@ class Op:
             record(self, args, out)
         return out
 
+    def decompose(self, /, *args: Any, **kwargs: Any) -> Any:
+        """For a handler: run the op as other ops, or return NotImplemented if ATen would not."""
+        return NotImplemented if self.shown_as is None else self(*args, **kwargs)
+
     def tensors(self, args: Sequence[Any]) -> list[Tensor]:
         """Every tensor among the arguments."""
         found = [args[position] for position in self.tensor_positions]

@@ -12,6 +12,7 @@ from .tensor import Tensor
 ORDINARY: set[type] = {Tensor, bool, int, float, complex, str, slice, type(None), type(...)}
 #: Those, and the containers whose items may have one.
 UNHANDLED: set[type] = {*ORDINARY, list, tuple}
+_SEQUENCES = (list, tuple)
 _SETTLED = ("builtins", "numpy", "rushlight.core", "rushlight.ops")
 
 #: Values of `State.overriding`.
@@ -90,14 +91,15 @@ def overriders(values: Iterable[Any]) -> list[Any]:
     """
     found: list[Any] = []
     for value in values:
-        if type(value) in ORDINARY:
+        kind = type(value)
+        if kind in ORDINARY:
             continue
-        if has_handler(value):
-            if found:
-                _insert(found, value)
-            else:
+        if kind not in UNHANDLED and has_handler(value):
+            if not found:
                 found.append(value)
-        elif isinstance(value, list | tuple) and not ORDINARY.issuperset(map(type, value)):
+            elif kind is not type(found[0]):
+                _insert(found, value)
+        elif isinstance(value, _SEQUENCES) and not ORDINARY.issuperset(map(type, value)):
             for item in filter(has_handler, value):
                 _insert(found, item)
     return found
@@ -117,9 +119,10 @@ def active_modes() -> tuple[Any, ...]:
 
 def offer(func: Any, takers: Sequence[Any], args: Any, kwargs: dict[str, Any]) -> Any:
     """Hand a call to the innermost mode, or else to the first of `takers` that accepts it."""
-    types, modes = tuple(map(type, takers)), active_modes()
+    state = local.state
+    types = (type(takers[0]),) if len(takers) == 1 else tuple(map(type, takers))
+    modes = state.function_modes and active_modes()
     if modes:
-        state = local.state
         try:
             state.function_modes = modes[:-1]
             result = modes[-1].__torch_function__(func, types, args, kwargs)

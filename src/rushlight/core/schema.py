@@ -7,7 +7,7 @@ import operator
 import re
 from collections.abc import Callable
 from functools import cache, cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -147,10 +147,12 @@ def _default(text: str) -> Any:
     return int(text) if text.lstrip("-").isdigit() else float(text)
 
 
-class AliasInfo(NamedTuple):
-    is_write: bool
-    before_set: frozenset[str]
-    after_set: frozenset[str]
+class AliasInfo:
+    """What an annotation such as `a!` or `a -> *` says."""
+
+    def __init__(self, text: str) -> None:
+        before, _, after = text.replace("!", "").partition(" -> ")
+        self.is_write, self.before_set, self.after_set = "!" in text, {before}, {after or before}
 
 
 class Argument:
@@ -168,10 +170,7 @@ class Argument:
 
     @property
     def alias_info(self) -> AliasInfo | None:
-        if not self.alias:
-            return None
-        before, _, after = self.alias.replace("!", "").partition(" -> ")
-        return AliasInfo(self.is_write, frozenset({before}), frozenset({after or before}))
+        return AliasInfo(self.alias) if self.alias else None
 
     @property
     def is_write(self) -> bool:
@@ -185,14 +184,15 @@ class Argument:
         return self.default_value is not REQUIRED
 
 
+def _is_whole(part: str) -> bool:
+    return part.count("[") == part.count("]") and not (part.count("'") % 2 or '"' in part)
+
+
 def _items(text: str) -> list[str]:
     """The parts of a list, whose commas may also be inside brackets and quotes."""
-    if "=[" not in text and "'" not in text and '"' not in text:
-        parts = text.split(",")
-    else:
-        parts = re.findall(
-            r"""(?:[^,\["']|\[[^\]]*\]|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')+""", text
-        )
+    parts = text.split(",")
+    if ("=[" in text or "'" in text or '"' in text) and not all(map(_is_whole, parts)):
+        parts = re.findall(r"""(?:[^,\["']|\[[^\]]*\]|"(?:\\.|[^"\\])*"|'[^']*')+""", text)
     return list(filter(None, map(str.strip, parts)))
 
 

@@ -6,6 +6,7 @@ from numbers import Number
 from types import FunctionType
 from typing import Any
 
+from .accumulate import _ONE_HOLDER, _holders
 from .arming import Entry, SpelledOut, notice, original, public_copy
 from .op import Op, Packet
 from .overriding import NO_FUNCTION, Disabled, DisableTorchFunctionSubclass, offer, settle
@@ -35,6 +36,7 @@ _OPERATORS = {
         for side in ("", "r", "i")
     ),
 }
+_NUMBERS = frozenset({bool, int, float, complex})
 _UNSEEN = ("as_subclass", "__iter__", "__getstate__", "__array_wrap__")
 
 
@@ -99,6 +101,16 @@ def unconverted_functions() -> set[Any]:
     return {vars(Tensor)[name].__get__ for name in ("_base", "grad", "_grad")}
 
 
+def has_slots(cls: type[Tensor]) -> bool:
+    """Whether a subclass has slots of its own."""
+    return cls.__basicsize__ != Tensor.__basicsize__
+
+
+def _gets_held_tensor(func: Any, result: Any) -> bool:
+    is_getter = isinstance(result, Tensor) and getattr(func, "__name__", "") == "__get__"
+    return is_getter and func in unconverted_functions()
+
+
 def _converted(value: Any, cls: type[Tensor]) -> Any:
     if isinstance(value, Tensor):
         # A value that is fake or inside a transform needs the class that it has.
@@ -108,7 +120,7 @@ def _converted(value: Any, cls: type[Tensor]) -> Any:
         if needs_class or isinstance(value, cls):
             return value
         return value.as_subclass(cls)
-    if isinstance(value, tuple | list) and not all(type(item) is int for item in value):
+    if isinstance(value, (tuple, list)) and not _NUMBERS.issuperset(map(type, value)):
         return getattr(value, "_make", type(value))([_converted(item, cls) for item in value])
     return value
 
@@ -117,13 +129,17 @@ def _default_handler(
     cls: type[Tensor], func: Any, types: Any, args: Any = (), kwargs: Any = None
 ) -> Any:
     """Run `func` as for plain tensors, and give its results the class `cls`."""
-    if not all(issubclass(cls, kind) for kind in types):
-        return NotImplemented
+    for kind in types:
+        if not issubclass(cls, kind):
+            return NotImplemented
     with DisableTorchFunctionSubclass():
-        result = func(*args, **(kwargs or {}))
-        if isinstance(result, Tensor) and getattr(func, "__name__", "") == "__get__":
-            return result if func in unconverted_functions() else _converted(result, cls)
-        return _converted(result, cls)
+        box = [func(*args, **(kwargs or {}))]
+        # Nothing else holds a new result, so it can change class, where others need a view.
+        if type(box[0]) is Tensor and _holders(box) == _ONE_HOLDER and not has_slots(cls):
+            box[0].__class__ = cls
+        elif not _gets_held_tensor(func, box[0]):
+            return _converted(box[0], cls)
+        return box[0]
 
 
 class no_dispatch(override):

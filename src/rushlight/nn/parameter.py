@@ -29,7 +29,14 @@ def _detached(name: str, data: Tensor | None) -> Any:
         return FUNCTIONS["empty"](0)
     if not isinstance(data, Tensor):
         raise TypeError(f"{name}(): argument 'data' must be Tensor, not {type(data).__name__}")
-    return data.detach()
+    leaf = data.detach()
+    ordinary = type(data) is Tensor or issubclass(type(data), Parameter) or data._rl_level
+    if type(leaf) is not type(data) and not ordinary:
+        raise RuntimeError(
+            f"Creating a {name} from an instance of type {type(data).__name__} requires that "
+            f"detach() returns an instance of the same type, but it returned {type(leaf).__name__}"
+        )
+    return leaf
 
 
 class Parameter(Tensor, metaclass=_Marked):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import operator
 from collections.abc import Sequence
+from types import MemberDescriptorType
 from typing import Any
 
 from ..core import devices, dtypes, geometry
@@ -11,13 +12,15 @@ from ..core.dispatch import release
 from ..core.history import edge_of, refresh
 from ..core.schema import as_dtype
 from ..core.state import local
-from ..core.subclasses import enrol
+from ..core.subclasses import enrol, has_slots
 from ..core.symbolic import SymInt
 from ..core.tensor import Spec, Tensor, check_in_storage, on_storage, place, spec_of, without_data
+from ..core.tracking import track
 from ..core.views import views_of
 from .creation import Device, leaf, new_spec
 from .namespace import method
 from .properties import is_opaque
+from .views import alias
 
 
 def _get_data(input: Tensor) -> Tensor:
@@ -74,6 +77,10 @@ def _set_data(input: Tensor, new: Tensor) -> None:
         place(input, storage, spec_of(new))
     if opaque:
         vars(input).update(vars(new))
+        for cls in type(new).__mro__[: type(new).__mro__.index(Tensor)]:
+            for name, member in vars(cls).items():
+                if isinstance(member, MemberDescriptorType) and hasattr(new, name):
+                    setattr(input, name, getattr(new, name))
 
 
 method("data")(property(_get_data, _set_data))
@@ -82,6 +89,8 @@ method("data")(property(_get_data, _set_data))
 def _check_class(cls: Any) -> None:
     if not (isinstance(cls, type) and issubclass(cls, Tensor)):
         raise TypeError(f"cls must be a subclass of Tensor, not {cls!r}")
+    if cls is not Tensor:
+        enrol(cls)  # its handlers may have been assigned after the class statement
 
 
 def _check_recastable(t: Any, cls: type) -> None:
@@ -111,9 +120,12 @@ def _make_subclass(cls: type[Tensor], data: Tensor, require_grad: bool = False) 
 def as_subclass(input: Tensor, cls: type[Tensor]) -> Any:
     """A view of this tensor, with its history, whose class is `cls`."""
     _check_class(cls)
-    view = input.view(input._rl_shape)
+    view = alias(input)
     if view._rl_level is None or cls is not Tensor:
         _check_recastable(view, cls)
+        if has_slots(cls) and type(view) is not cls:  # no object can change to such a class
+            twin, state = on_storage(view.untyped_storage(), spec_of(view), cls), local.state
+            return track(alias, (view,), lambda *_: twin, state.grad_enabled, state.dual)
         view.__class__ = cls
     return view
 
@@ -137,8 +149,7 @@ def _make_wrapper_subclass(
     _check_class(cls)
     if not cls.__torch_dispatch__:
         raise TypeError(f"{cls.__name__} must define __torch_dispatch__")
-    enrol(cls)  # its handlers may have been assigned after the class statement
-    if layout is not devices.strided:
+    if layout not in (None, devices.strided):
         raise NotImplementedError(f"{name}: only the strided layout is supported, not {layout}")
     shape = tuple(map(_index, size))
     spec: Spec = new_spec(name, shape, dtype and as_dtype(dtype), device, pin_memory)

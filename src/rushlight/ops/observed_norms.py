@@ -31,8 +31,7 @@ for _op in (
     _op.shown_as = _op.body
 
 # Only a mode or a subclass makes these rules run. Otherwise the composites' parts have a history.
-for _op in (norms.native_layer_norm, norms.native_batch_norm, norms.native_group_norm):
-    _op.differentiable_results = 1
+norms.native_layer_norm.differentiable_results = norms.native_batch_norm.differentiable_results = 1
 _INPUTS = ("input", "weight", "bias")
 
 
@@ -56,8 +55,21 @@ def _(
 
 @norms.native_group_norm.joint_vjp(*_INPUTS)
 def _(
-    grad: Tensor, needs: Any, input: Any, weight: Any, N: int, C: int, HxW: int, group: int,
+    grads: Any, needs: Any, input: Any, weight: Any, N: int, C: int, HxW: int, group: int,
     out1: Any, out2: Any,
 ) -> Any:  # fmt: skip
-    saved = input, out1, out2, weight, N, C, HxW, group
-    return norms.native_group_norm_backward.apply(grad, *saved, tuple(needs))
+    """As in PyTorch, its mean and inverse deviation have gradients too."""
+    grad, by_mean, by_scale = grads
+    grad = input.new_zeros(input.shape) if grad is None else grad
+    saved = input, out1.detach(), out2.detach(), weight, N, C, HxW, group
+    x_grad, *affine = norms.native_group_norm_backward.apply(grad, *saved, tuple(needs))
+    if needs[0] and (by_mean is not None or by_scale is not None):
+        count = C // group * HxW
+        rows = x_grad.reshape(N, group, count)
+        if by_mean is not None:
+            rows = rows + by_mean.unsqueeze(2) / count
+        if by_scale is not None:
+            centred = input.reshape(N, group, count) - out1.unsqueeze(2)
+            rows = rows - centred * (by_scale * out2**3).unsqueeze(2) / count
+        x_grad = rows.reshape(input.shape)
+    return x_grad, *affine

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..core import dtypes
 from ..core.geometry import Shape, wrap_dims
-from ..core.op import Op
+from ..core.op import Composite, Op
 from ..core.tensor import Spec, Tensor
 from ..kernels.sums import sum_into
 from .namespace import method, public, sizes
@@ -108,6 +108,27 @@ def add_up(
     return _total(input, dtype) if dim is None and not keepdim else _sum(input, dim, keepdim, dtype)
 
 
+def _average(input: Tensor, dims: Any, keepdim: bool, dtype: Any) -> Tensor:
+    dtype, dims = dtype or input._rl_dtype, reduced_dims(input, dims)
+    if not dtype._differentiable:
+        raise RuntimeError(
+            "mean(): could not infer output dtype. Input dtype must be either a floating point or "
+            f"complex dtype. Got: {dtype._label}"
+        )
+    total: Tensor = _sum.apply(input, dims, keepdim, dtype._compute)
+    return (total / math.prod([input._rl_shape[dim] for dim in dims])).to(dtype)
+
+
+_mean = Composite(
+    "mean.dim(Tensor self, int[1]? dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor",
+    _average,
+)
+_mean_of_all = Composite(
+    "mean(Tensor self, *, ScalarType? dtype=None) -> Tensor",
+    lambda input, dtype: _average(input, None, False, dtype),
+)
+
+
 @public(out=True)
 def mean(
     input: Tensor,
@@ -120,14 +141,9 @@ def mean(
     """The mean over `dim`, or of everything."""
     dim, keepdim = numpy_names("mean", dim, keepdim, aliases)
     input, dims, keepdim, dtype = _sum._schema.bind((input, dim, keepdim, dtype), {})
-    dtype, dims = dtype or input._rl_dtype, reduced_dims(input, dims)
-    if not dtype._differentiable:
-        raise RuntimeError(
-            "mean(): could not infer output dtype. Input dtype must be either a floating point or "
-            f"complex dtype. Got: {dtype._label}"
-        )
-    total: Tensor = _sum.apply(input, dims, keepdim, dtype._compute)
-    return (total / math.prod([input._rl_shape[dim] for dim in dims])).to(dtype)
+    if dims is None and not keepdim:
+        return _mean_of_all.apply(input, dtype)
+    return _mean.apply(input, dims, keepdim, dtype)
 
 
 @method()

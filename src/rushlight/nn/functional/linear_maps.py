@@ -6,6 +6,7 @@ import math
 
 from ...core import dtypes
 from ...core.grad_mode import no_grad
+from ...core.op import composite
 from ...core.tensor import Tensor
 from ...ops.convolution import conv1d, conv2d, conv3d
 from ...ops.linear import linear as run_linear
@@ -45,6 +46,32 @@ def _limit_norms(weight: Tensor, rows: Tensor, limit: float, order: float) -> No
         weight[rows] = (vectors * (limit / (norms + 1e-7))).where(norms > limit, vectors)
 
 
+def _check_lookup(weight: Tensor, input: Tensor, scale_grad_by_freq: bool, sparse: bool) -> None:
+    if sparse or scale_grad_by_freq:
+        option = "sparse" if sparse else "scale_grad_by_freq"
+        raise NotImplementedError(f"embedding: {option}=True is not supported")
+    if weight.ndim != 2:
+        raise RuntimeError(f"embedding: 'weight' must be 2-D, but has shape {list(weight.shape)}")
+    if input.dtype not in (dtypes.int64, dtypes.int32):
+        raise RuntimeError(
+            "embedding: Expected tensor for argument #1 'indices' to have one of the following "
+            f"scalar types: Long, Int; but got {input.dtype} instead"
+        )
+
+
+@composite(
+    "embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, "
+    "bool scale_grad_by_freq=False, bool sparse=False) -> Tensor"
+)
+def _embedding(weight: Tensor, indices: Tensor, padding_idx: int, *options: bool) -> Tensor:
+    _check_lookup(weight, indices, *options)
+    rows = indices.reshape(indices.numel())
+    vectors = weight.index_select(0, rows)
+    if padding_idx >= 0:
+        vectors = vectors.where((rows != padding_idx).unsqueeze(1), vectors.detach())
+    return vectors.view(*indices.shape, weight.shape[1])
+
+
 def embedding(
     input: Tensor,
     weight: Tensor,
@@ -63,20 +90,8 @@ def embedding(
             f"embedding(): 'input' and 'weight' must be Tensor, not {type(input).__name__} and "
             f"{type(weight).__name__}"
         )
-    if sparse or scale_grad_by_freq:
-        option = "sparse" if sparse else "scale_grad_by_freq"
-        raise NotImplementedError(f"embedding: {option}=True is not supported")
-    if weight.ndim != 2:
-        raise RuntimeError(f"embedding: 'weight' must be 2-D, but has shape {list(weight.shape)}")
-    if input.dtype not in (dtypes.int64, dtypes.int32):
-        raise RuntimeError(
-            "embedding: Expected tensor for argument #1 'indices' to have one of the following "
-            f"scalar types: Long, Int; but got {input.dtype} instead"
-        )
-    padding_idx, rows = padding_row(padding_idx, weight.shape[0]), input.reshape(input.numel())
+    _check_lookup(weight, input, scale_grad_by_freq, sparse)
+    row = padding_row(padding_idx, weight.shape[0])
     if max_norm is not None:
-        _limit_norms(weight, rows, max_norm, norm_type)
-    vectors = weight.index_select(0, rows)
-    if padding_idx is not None:
-        vectors = vectors.where((rows != padding_idx).unsqueeze(1), vectors.detach())
-    return vectors.view(*input.shape, weight.shape[1])
+        _limit_norms(weight, input.reshape(input.numel()), max_norm, norm_type)
+    return _embedding.apply(weight, input, -1 if row is None else row, False, False)
