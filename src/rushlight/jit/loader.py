@@ -43,7 +43,8 @@ def _llvm() -> Any:
 
 @cache
 def _engine() -> Any:
-    return immortal(_llvm().create_lljit_compiler())
+    # The older linker may put code and its constants further apart than Arm's addressing reaches.
+    return immortal(_llvm().create_lljit_compiler(use_jit_link=not target.current().is_x86))
 
 
 @cache
@@ -51,7 +52,7 @@ def _machine() -> Any:
     chosen = target.current()
     features = ",".join(f"+{name}" for name in sorted(chosen.features))
     if not settings.CPU:  # a virtual machine may hide features that its CPU's name implies
-        features = _llvm().get_host_cpu_features().flatten()
+        features = ",".join(filter(None, [_llvm().get_host_cpu_features().flatten(), features]))
     return (
         _llvm()
         .Target.from_triple(chosen.triple)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import sys
 from functools import cache
 from typing import NamedTuple
 
@@ -40,13 +42,24 @@ class Target(NamedTuple):
         return not self.is_x86 or bool({"sse4.1", "avx2"} & self.features)
 
 
+def _arm_has_dot_products() -> bool:
+    """LLVM does not report this feature of the host."""
+    if sys.platform == "linux":
+        capabilities, asimddp = 16, 1 << 20  # AT_HWCAP, and one of its bits
+        return bool(ctypes.CDLL(None).getauxval(ctypes.c_ulong(capabilities)) & asimddp)
+    return sys.platform == "darwin"
+
+
 @cache
 def current() -> Target:
     """The host, or the lesser CPU that RUSHLIGHT_CPU names."""
     import llvmlite.binding as llvm
 
     features = frozenset(name for name, has in llvm.get_host_cpu_features().items() if has)
-    host = Target(llvm.get_process_triple(), llvm.get_host_cpu_name(), features)
+    triple = llvm.get_process_triple()
+    if triple.startswith(("aarch64", "arm64")) and _arm_has_dot_products():
+        features |= {"dotprod"}
+    host = Target(triple, llvm.get_host_cpu_name(), features)
     if not settings.CPU:
         return host
     if not host.is_x86 or settings.CPU not in _X86_LEVELS:
