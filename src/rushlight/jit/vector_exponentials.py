@@ -10,17 +10,23 @@ from .values import Type, Value, float32, float64, int32, int64, select
 from .vector_maths import (
     at_least,
     at_most,
+    c_library,
     copysign,
+    except_where,
     fitted,
     fma,
     fraction_bits,
     in_two_parts,
     polynomial,
+    rint,
+    sqrt,
     within,
 )
 
 _LN2 = Fraction("0.69314718055994530941723212145817657")
 _LOG10_2 = Fraction("0.30102999566398119521373889472449303")
+#: The Bernoulli numbers of even index, from the second.
+BERNOULLI = (1 / 6, -1 / 30, 1 / 42, -1 / 30, 5 / 66, -691 / 2730, 7 / 6, -3617 / 510)
 
 
 class _Format(NamedTuple):
@@ -67,6 +73,15 @@ def exp(x: Value) -> Value:
     format = _FORMATS[x.type]
     n, excess = _split_exp(at_most(at_least(x, format.underflow), format.overflow))
     return _scaled(excess + 1, n)
+
+
+@within(float32=1.5, float64=1.5)
+def exp2(x: Value) -> Value:
+    reach = _FORMATS[x.type].bias + fraction_bits(x.type) + 3.0  # beyond it, zero or infinite
+    x = at_most(at_least(x, -reach), reach)
+    whole = rint(x)
+    n, excess = _split_exp((x - whole) * float(_LN2))
+    return _scaled(excess + 1, n + whole.to(int32).to(n.type))
 
 
 @within(float32=2.5, float64=2.5)
@@ -153,6 +168,45 @@ def log1p(x: Value) -> Value:
     n, rest = _split_log(total)
     lost = (x - (total - 1)) / total  # what rounding the sum took from its logarithm
     return copysign(_log_or_edge(total, _plus_multiple(rest + lost, n, _LN2)), x)
+
+
+def _log1p_or_doubled(size: Value, excess: Value) -> Value:
+    """log(1 + excess), or its limit log(2 * size) where the squares in `excess` may overflow."""
+    huge = size > 2.0**60
+    return log1p(select(huge, size, excess)) + select(huge, float(_LN2), 0.0)
+
+
+@within(float32=3, float64=3)
+def asinh(x: Value) -> Value:
+    size, square = abs(x), x * x
+    return copysign(_log1p_or_doubled(size, size + square / (1 + sqrt(1 + square))), x)
+
+
+@within(float32=3.5, float64=3.5)
+def acosh(x: Value) -> Value:
+    above = x - 1
+    return select(x < 1, math.nan, _log1p_or_doubled(x, above + sqrt(above * (x + 1))))
+
+
+@within(float32=3.5, float64=3.5)
+def atanh(x: Value) -> Value:
+    size = abs(x)
+    return copysign(0.5 * log1p(2 * size / (1 - size)), x)
+
+
+@within(float32=2)
+def lgamma(x: Value) -> Value:
+    """Stirling's series at x + 8, in float64, so that the zeros at 1 and 2 survive cancellation."""
+    wide = x.to(float64)
+    pair = wide * (wide + 7)
+    rising = pair * (pair + 6) * (pair + 10) * (pair + 12)  # x (x + 1) ... (x + 7)
+    z = wide + 8
+    inverse = 1 / z
+    weights = [b / (2 * k * (2 * k - 1)) for k, b in enumerate(BERNOULLI, 1)]
+    series = fma(inverse, polynomial(inverse * inverse, weights), math.log(math.tau) / 2)
+    result = (fma(z - 0.5, log(z), series - z) - log(rising)).to(float32)
+    result = select((x == 1) | (x == 2), 0, result)
+    return except_where((x < 0) | (x > 2.0**100), result, lambda: c_library("lgamma", x))
 
 
 @within(float32=2)

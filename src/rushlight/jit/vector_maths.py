@@ -17,7 +17,7 @@ import numpy as np
 
 from .builder import active
 from .control import Variable, when
-from .values import Operand, Type, Value, boolean, emit, float32, intrinsic, select, unify
+from .values import Operand, Type, Value, boolean, emit, float32, float64, intrinsic, select, unify
 
 Unary = Callable[[Value], Value]
 
@@ -172,7 +172,16 @@ def truncated_quotient(dividend: Operand, divisor: Operand) -> Value:
 
 def fmod(dividend: Operand, divisor: Operand) -> Value:
     a, b = unify(dividend, divisor)
-    return c_library("fmod", a, b) if a.type.kind == "f" else a - truncated_quotient(a, b) * b
+    if a.type.kind != "f":
+        return a - truncated_quotient(a, b) * b
+    if a.type != float32:
+        return c_library("fmod", a, b)
+    # In float64, a quotient this small has the right whole part, and an exact product.
+    x, y = a.to(float64), b.to(float64)
+    quotient = trunc(x / y)
+    usual = (abs(quotient) < 2.0**27) & (abs(b) < math.inf)
+    rest = copysign((x - quotient * y).to(float32), a)
+    return except_where(~usual, rest, lambda: c_library("fmod", a, b))
 
 
 def floored_quotient(dividend: Operand, divisor: Operand) -> Value:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from fractions import Fraction
 
-from .values import Value, float32, float64, int32, int64, select
+from .values import Operand, Value, float32, float64, int32, int64, select, unify
 from .vector_maths import (
     c_library,
     copysign,
@@ -99,3 +99,23 @@ def atan(x: Value) -> Value:
     series = fitted(lambda z: (math.atan(z**0.5) / z**0.5 - 1) / z, 0, 1, 10)
     angle = fma(slope * square, polynomial(square, series), slope)
     return copysign(select(size > 1, math.pi / 2 - angle, angle), x)
+
+
+def atan2(rise: Operand, run: Operand) -> Value:
+    """Within 3 ulp in float32."""
+    y, x = unify(rise, run)
+    if x.type != float32:
+        return c_library("atan2", y, x)
+    level = select(x == 0, 0.0, 1.0)  # in place of 0 / 0 and inf / inf
+    angle = atan(select(abs(y) == abs(x), level, abs(y / x)))
+    return copysign(select(x.view(int32) < 0, math.pi - angle, angle), y)
+
+
+def hypot(first: Operand, second: Operand) -> Value:
+    """Within 1 ulp: the squares of float32 values are exact in float64."""
+    a, b = unify(first, second)
+    if a.type != float32:
+        return c_library("hypot", a, b)
+    x, y = a.to(float64), b.to(float64)
+    infinite = (abs(a) == math.inf) | (abs(b) == math.inf)
+    return select(infinite, math.inf, sqrt(fma(x, x, y * y)).to(float32))

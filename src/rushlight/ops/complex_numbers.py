@@ -14,7 +14,7 @@ from ..core import dtypes
 from ..core.dtypes import FLOAT
 from ..core.tensor import Spec, Tensor
 from .family import INEXACT_KINDS, Family, Result, pointwise
-from .namespace import function, method, public
+from .namespace import FUNCTIONS, function, method, public
 from .views import view_op
 
 _PART_DTYPES = (dtypes.float16, dtypes.float32, dtypes.float64)
@@ -117,6 +117,14 @@ def imag(input: Tensor) -> Tensor:
             f"imag is not implemented for tensors with non-complex dtypes, such as {input.dtype}"
         )
     return view_as_real(input).select(-1, 1)
+
+
+@public()
+def isreal(input: Tensor) -> Tensor:
+    """Whether each element has no imaginary part."""
+    if _checked("isreal", input).is_complex():
+        return imag(input) == 0
+    return FUNCTIONS["ones_like"](input, dtype=dtypes.bool_)
 
 
 def _assign(part: Tensor, value: Any) -> None:

@@ -13,7 +13,7 @@ from ..jit import maths
 from . import arithmetic
 from .arithmetic import with_scalar
 from .family import Family, pointwise
-from .namespace import method, public
+from .namespace import function, method, public
 from .signs import flat
 
 _KINDS = (INTEGER, FLOAT)
@@ -139,3 +139,14 @@ fmod = _refusing_zero(
         other=lambda grad, self, other: -grad * div(self, other, rounding_mode="trunc"),
     )
 )
+
+for _name, _words in [("gcd", "greatest common divisor"), ("lcm", "least common multiple")]:
+    _family = pointwise(
+        f"{_name}(Tensor self, Tensor other)",
+        getattr(np, _name),
+        f"The {_words} of each pair of integers.",
+        ufunc=getattr(np, _name),
+        kinds=(INTEGER,),
+        compiled=False,
+    )
+    function(f"{_name}_")(_family.in_place)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import operator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,7 +13,7 @@ from ..core.promotion import check_fits, common_dtype
 from ..core.tensor import Tensor
 from ..jit import maths
 from .comparison import where
-from .family import REAL_KINDS, pointwise
+from .family import REAL_KINDS, Family, pointwise
 from .namespace import function, public
 
 
@@ -46,6 +48,30 @@ minimum = pointwise(
     self=lambda grad, self, other: _share(grad, self > other, self == other),
     other=lambda grad, self, other: _share(grad, self < other, self == other),
 )
+
+
+def _ignoring_nan(name: str, wins: Callable[[Any, Any], Any], word: str) -> Family:
+    def first_wins(a: Any, b: Any) -> Any:
+        return wins(a, b) | (b != b)
+
+    def check(common: dtype, a: Tensor, b: Tensor) -> None:
+        if common.is_complex:
+            raise TypeError(f"{name} not implemented for complex tensors.")
+
+    return pointwise(
+        f"{name}(Tensor self, Tensor other)",
+        lambda a, b: maths.where(first_wins(a, b), a, b),
+        f"The {word} of each pair of elements. If just one is NaN, the other.",
+        ufunc=getattr(np, name),
+        check=check,
+        mutable=False,
+        self=lambda grad, self, other: where(first_wins(self, other), grad, 0),
+        other=lambda grad, self, other: where(first_wins(self, other), 0, grad),
+    )
+
+
+fmax = _ignoring_nan("fmax", operator.ge, "larger")
+fmin = _ignoring_nan("fmin", operator.le, "smaller")
 
 
 def _check_bounds(common: dtype, x: Tensor, *bounds: Any) -> None:

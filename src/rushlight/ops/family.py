@@ -325,12 +325,18 @@ _METHODS_ONLY = (
     "absolute_",
     "bitwise_not_",
     "digamma_",
+    "erfinv_",
     "lgamma_",
     "logical_not_",
     "sgn_",
     "sign_",
 )
-_IN_PLACE_NAMES = {"pow.Tensor_Tensor": "pow_.Tensor", "pow.Tensor_Scalar": "pow_.Scalar"}
+_IN_PLACE_NAMES = {
+    "floor_divide.default": "floor_divide_.Tensor",
+    "ldexp.Tensor": "ldexp_",
+    "pow.Tensor_Tensor": "pow_.Tensor",
+    "pow.Tensor_Scalar": "pow_.Scalar",
+}
 
 
 def _on_tensors(name: str, *operands: Any) -> Any:

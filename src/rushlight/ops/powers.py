@@ -6,13 +6,15 @@ import cmath
 import math
 from typing import Any
 
-from ..core.dtypes import dtype, float64
-from ..core.promotion import check_fits
+from ..core.dtypes import complex128, dtype, float64
+from ..core.promotion import check_fits, common_dtype
+from ..core.schema import number
 from ..core.tensor import Tensor
 from ..jit import maths
 from ..jit.vector_powers import QUICK_POWERS
 from .comparison import where
 from .family import pointwise
+from .namespace import method, public
 from .signs import flat
 
 
@@ -71,3 +73,31 @@ power = pointwise(
     self=_base_gradient,
     exponent=_exponent_gradient,
 )
+
+
+def _widest(name: str, base: Any, exponent: Any) -> dtype:
+    try:
+        operands = [x if isinstance(x, Tensor) else number(x) for x in (base, exponent)]
+    except TypeError:
+        kinds = f"{type(base).__name__} and {type(exponent).__name__}"
+        raise TypeError(f"{name}() takes tensors and numbers, not {kinds}") from None
+    return complex128 if any(common_dtype([x]).is_complex for x in operands) else float64
+
+
+@public(out=True)
+def float_power(input: Any, exponent: Any) -> Tensor:
+    """`input ** exponent` in float64 or complex128."""
+    wide = _widest("float_power", input, exponent)
+    return power(*(x.to(wide) if isinstance(x, Tensor) else x for x in (input, exponent)))
+
+
+@method()
+def float_power_(input: Tensor, exponent: Any) -> Tensor:
+    """`float_power` in place."""
+    wide = _widest("float_power_", input, exponent)
+    if input.dtype is not wide:
+        raise RuntimeError(
+            f"the base given to float_power_ has dtype {input.dtype._label} but the operation's "
+            f"result requires dtype {wide._label}"
+        )
+    return input.pow_(exponent.to(wide) if isinstance(exponent, Tensor) else exponent)
