@@ -33,6 +33,10 @@ bench: .venv/ready-test $(REF_READY)
 	$(PY) benchmarks/footprint.py --reference "$(REF)" || status=1; \
 	$(PY) benchmarks/bandwidth.py || status=1; \
 	$(PY) benchmarks/loading.py --reference "$(REF)" || status=1; \
+	$(PY) benchmarks/checkpoints.py --reference "$(REF)" || status=1; \
+	$(PY) benchmarks/control_flow.py || status=1; \
+	$(PY) benchmarks/quantized.py || status=1; \
+	"$(REF)" benchmarks/sweep || status=1; \
 	exit $$status
 
 lint: .venv/ready-lint

@@ -12,7 +12,7 @@ import rushlight.core.geometry
 import rushlight.core.tensor
 import typing
 
-__all__ = ['_amp_foreach_non_finite_check_and_unscale_', '_amp_update_scale_', '_batch_norm_impl_index', '_foreach_abs', '_foreach_abs_', '_foreach_acos', '_foreach_acos_', '_foreach_add', '_foreach_add_', '_foreach_addcdiv', '_foreach_addcdiv_', '_foreach_addcmul', '_foreach_addcmul_', '_foreach_asin', '_foreach_asin_', '_foreach_atan', '_foreach_atan_', '_foreach_ceil', '_foreach_ceil_', '_foreach_clamp', '_foreach_clamp_', '_foreach_clamp_max', '_foreach_clamp_max_', '_foreach_clamp_min', '_foreach_clamp_min_', '_foreach_clone', '_foreach_copy_', '_foreach_cos', '_foreach_cos_', '_foreach_cosh', '_foreach_cosh_', '_foreach_div', '_foreach_div_', '_foreach_erf', '_foreach_erf_', '_foreach_erfc', '_foreach_erfc_', '_foreach_exp', '_foreach_exp_', '_foreach_expm1', '_foreach_expm1_', '_foreach_floor', '_foreach_floor_', '_foreach_frac', '_foreach_frac_', '_foreach_lerp', '_foreach_lerp_', '_foreach_lgamma', '_foreach_lgamma_', '_foreach_log', '_foreach_log10', '_foreach_log10_', '_foreach_log1p', '_foreach_log1p_', '_foreach_log2', '_foreach_log2_', '_foreach_log_', '_foreach_max', '_foreach_maximum', '_foreach_maximum_', '_foreach_minimum', '_foreach_minimum_', '_foreach_mm', '_foreach_mul', '_foreach_mul_', '_foreach_neg', '_foreach_neg_', '_foreach_norm', '_foreach_pow', '_foreach_pow_', '_foreach_powsum', '_foreach_reciprocal', '_foreach_reciprocal_', '_foreach_round', '_foreach_round_', '_foreach_rsqrt', '_foreach_rsqrt_', '_foreach_sigmoid', '_foreach_sigmoid_', '_foreach_sign', '_foreach_sign_', '_foreach_sin', '_foreach_sin_', '_foreach_sinh', '_foreach_sinh_', '_foreach_sqrt', '_foreach_sqrt_', '_foreach_sub', '_foreach_sub_', '_foreach_tan', '_foreach_tan_', '_foreach_tanh', '_foreach_tanh_', '_foreach_trunc', '_foreach_trunc_', '_foreach_where', '_foreach_where_', '_foreach_zero_', '_weight_norm', 'abs', 'abs_', 'absolute', 'acos', 'acos_', 'add', 'addcdiv', 'addcmul', 'addmm', 'all', 'allclose', 'amax', 'amin', 'angle', 'any', 'arange', 'arccos', 'arccos_', 'arcsin', 'arcsin_', 'arctan', 'arctan2', 'arctan_', 'argmax', 'argmin', 'argsort', 'argwhere', 'as_strided', 'as_strided_', 'as_strided_scatter', 'as_tensor', 'asarray', 'asin', 'asin_', 'atan', 'atan2', 'atan_', 'batch_norm', 'batch_norm_update_stats', 'bernoulli', 'bfloat16', 'bitwise_and', 'bitwise_left_shift', 'bitwise_not', 'bitwise_or', 'bitwise_right_shift', 'bitwise_xor', 'bmm', 'bool', 'broadcast_shapes', 'broadcast_tensors', 'broadcast_to', 'cat', 'cdouble', 'ceil', 'ceil_', 'cfloat', 'chalf', 'chunk', 'clamp', 'clamp_', 'clamp_max', 'clamp_max_', 'clamp_min', 'clamp_min_', 'clip', 'clip_', 'clone', 'complex', 'complex128', 'complex32', 'complex64', 'concat', 'concatenate', 'conj', 'conj_physical', 'conj_physical_', 'constant_pad_nd', 'conv1d', 'conv2d', 'conv3d', 'convolution', 'cos', 'cos_', 'cosh', 'cosh_', 'count_nonzero', 'cumsum', 'detach', 'diag', 'diag_embed', 'diagonal', 'diagonal_scatter', 'digamma', 'div', 'divide', 'dot', 'double', 'dropout', 'dropout_', 'empty', 'empty_like', 'empty_strided', 'eq', 'equal', 'erf', 'erf_', 'erfc', 'erfc_', 'exp', 'exp_', 'expm1', 'expm1_', 'eye', 'feature_dropout', 'feature_dropout_', 'fill_', 'fix', 'fix_', 'flatten', 'flip', 'float', 'float16', 'float32', 'float64', 'float8_e4m3fn', 'float8_e4m3fnuz', 'float8_e5m2', 'float8_e5m2fnuz', 'float8_e8m0fnu', 'floor', 'floor_', 'floor_divide', 'fmod', 'frac', 'frac_', 'from_dlpack', 'from_numpy', 'frombuffer', 'full', 'full_like', 'gather', 'ge', 'ger', 'get_device', 'greater', 'greater_equal', 'group_norm', 'gt', 'half', 'imag', 'index_add', 'index_copy', 'index_fill', 'index_put', 'index_put_', 'index_select', 'instance_norm', 'int', 'int16', 'int32', 'int64', 'int8', 'is_complex', 'is_conj', 'is_floating_point', 'is_neg', 'is_nonzero', 'is_signed', 'is_tensor', 'isclose', 'isfinite', 'isinf', 'isnan', 'isneginf', 'isposinf', 'layer_norm', 'le', 'lerp', 'less', 'less_equal', 'lgamma', 'linspace', 'log', 'log10', 'log10_', 'log1p', 'log1p_', 'log2', 'log2_', 'log_', 'log_softmax', 'logical_and', 'logical_not', 'logical_or', 'logical_xor', 'logsumexp', 'long', 'lt', 'masked_fill', 'masked_select', 'matmul', 'max', 'maximum', 'mean', 'min', 'minimum', 'mm', 'moveaxis', 'movedim', 'mul', 'multinomial', 'multiply', 'mv', 'nan_to_num', 'nan_to_num_', 'narrow', 'native_batch_norm', 'native_group_norm', 'native_layer_norm', 'ne', 'neg', 'neg_', 'negative', 'negative_', 'nonzero', 'norm', 'norm_except_dim', 'normal', 'not_equal', 'numel', 'ones', 'ones_like', 'outer', 'permute', 'polar', 'polygamma', 'positive', 'pow', 'prod', 'rand', 'rand_like', 'randint', 'randint_like', 'randn', 'randn_like', 'randperm', 'ravel', 'real', 'reciprocal', 'reciprocal_', 'relu', 'relu_', 'remainder', 'reshape', 'resize_as_', 'resolve_conj', 'resolve_neg', 'result_type', 'rms_norm', 'roll', 'round', 'round_', 'rsqrt', 'rsqrt_', 'rsub', 'scalar_tensor', 'scatter', 'scatter_add', 'select', 'select_scatter', 'set_printoptions', 'sgn', 'short', 'sigmoid', 'sigmoid_', 'sign', 'sin', 'sin_', 'sinh', 'sinh_', 'slice_scatter', 'softmax', 'sort', 'split', 'split_with_sizes', 'sqrt', 'sqrt_', 'square', 'square_', 'squeeze', 'stack', 'std', 'std_mean', 'sub', 'subtract', 'sum', 'swapaxes', 'swapdims', 't', 'take_along_dim', 'tan', 'tan_', 'tanh', 'tanh_', 'tensor', 'to_dlpack', 'topk', 'trace', 'transpose', 'tril', 'triu', 'true_divide', 'trunc', 'trunc_', 'uint16', 'uint32', 'uint64', 'uint8', 'unbind', 'unflatten', 'unsqueeze', 'var', 'var_mean', 'view_as_complex', 'view_as_real', 'where', 'zero_', 'zeros', 'zeros_like']
+__all__ = ['_amp_foreach_non_finite_check_and_unscale_', '_amp_update_scale_', '_batch_norm_impl_index', '_foreach_abs', '_foreach_abs_', '_foreach_acos', '_foreach_acos_', '_foreach_add', '_foreach_add_', '_foreach_addcdiv', '_foreach_addcdiv_', '_foreach_addcmul', '_foreach_addcmul_', '_foreach_asin', '_foreach_asin_', '_foreach_atan', '_foreach_atan_', '_foreach_ceil', '_foreach_ceil_', '_foreach_clamp', '_foreach_clamp_', '_foreach_clamp_max', '_foreach_clamp_max_', '_foreach_clamp_min', '_foreach_clamp_min_', '_foreach_clone', '_foreach_copy_', '_foreach_cos', '_foreach_cos_', '_foreach_cosh', '_foreach_cosh_', '_foreach_div', '_foreach_div_', '_foreach_erf', '_foreach_erf_', '_foreach_erfc', '_foreach_erfc_', '_foreach_exp', '_foreach_exp_', '_foreach_expm1', '_foreach_expm1_', '_foreach_floor', '_foreach_floor_', '_foreach_frac', '_foreach_frac_', '_foreach_lerp', '_foreach_lerp_', '_foreach_lgamma', '_foreach_lgamma_', '_foreach_log', '_foreach_log10', '_foreach_log10_', '_foreach_log1p', '_foreach_log1p_', '_foreach_log2', '_foreach_log2_', '_foreach_log_', '_foreach_max', '_foreach_maximum', '_foreach_maximum_', '_foreach_minimum', '_foreach_minimum_', '_foreach_mm', '_foreach_mul', '_foreach_mul_', '_foreach_neg', '_foreach_neg_', '_foreach_norm', '_foreach_pow', '_foreach_pow_', '_foreach_powsum', '_foreach_reciprocal', '_foreach_reciprocal_', '_foreach_round', '_foreach_round_', '_foreach_rsqrt', '_foreach_rsqrt_', '_foreach_sigmoid', '_foreach_sigmoid_', '_foreach_sign', '_foreach_sign_', '_foreach_sin', '_foreach_sin_', '_foreach_sinh', '_foreach_sinh_', '_foreach_sqrt', '_foreach_sqrt_', '_foreach_sub', '_foreach_sub_', '_foreach_tan', '_foreach_tan_', '_foreach_tanh', '_foreach_tanh_', '_foreach_trunc', '_foreach_trunc_', '_foreach_where', '_foreach_where_', '_foreach_zero_', '_weight_norm', 'abs', 'abs_', 'absolute', 'acos', 'acos_', 'acosh', 'acosh_', 'add', 'addbmm', 'addcdiv', 'addcmul', 'addmm', 'addmv', 'addmv_', 'addr', 'adjoint', 'all', 'allclose', 'alpha_dropout', 'alpha_dropout_', 'amax', 'amin', 'angle', 'any', 'arange', 'arccos', 'arccos_', 'arccosh', 'arccosh_', 'arcsin', 'arcsin_', 'arcsinh', 'arcsinh_', 'arctan', 'arctan2', 'arctan_', 'arctanh', 'arctanh_', 'argmax', 'argmin', 'argsort', 'argwhere', 'as_strided', 'as_strided_', 'as_strided_scatter', 'as_tensor', 'asarray', 'asin', 'asin_', 'asinh', 'asinh_', 'atan', 'atan2', 'atan_', 'atanh', 'atanh_', 'baddbmm', 'batch_norm', 'batch_norm_update_stats', 'bernoulli', 'bfloat16', 'bilinear', 'binary_cross_entropy_with_logits', 'bitwise_and', 'bitwise_left_shift', 'bitwise_not', 'bitwise_or', 'bitwise_right_shift', 'bitwise_xor', 'bmm', 'bool', 'broadcast_shapes', 'broadcast_tensors', 'broadcast_to', 'cat', 'cdouble', 'ceil', 'ceil_', 'celu', 'celu_', 'cfloat', 'chain_matmul', 'chalf', 'chunk', 'clamp', 'clamp_', 'clamp_max', 'clamp_max_', 'clamp_min', 'clamp_min_', 'clip', 'clip_', 'clone', 'complex', 'complex128', 'complex32', 'complex64', 'concat', 'concatenate', 'conj', 'conj_physical', 'conj_physical_', 'constant_pad_nd', 'conv1d', 'conv2d', 'conv3d', 'convolution', 'copysign', 'corrcoef', 'cos', 'cos_', 'cosh', 'cosh_', 'cosine_embedding_loss', 'cosine_similarity', 'count_nonzero', 'cov', 'cross', 'cumsum', 'deg2rad', 'deg2rad_', 'detach', 'diag', 'diag_embed', 'diagonal', 'diagonal_scatter', 'digamma', 'div', 'divide', 'dot', 'double', 'dropout', 'dropout_', 'einsum', 'empty', 'empty_like', 'empty_strided', 'eq', 'equal', 'erf', 'erf_', 'erfc', 'erfc_', 'erfinv', 'exp', 'exp2', 'exp2_', 'exp_', 'expm1', 'expm1_', 'eye', 'feature_alpha_dropout', 'feature_alpha_dropout_', 'feature_dropout', 'feature_dropout_', 'fill_', 'fix', 'fix_', 'flatten', 'flip', 'float', 'float16', 'float32', 'float64', 'float8_e4m3fn', 'float8_e4m3fnuz', 'float8_e5m2', 'float8_e5m2fnuz', 'float8_e8m0fnu', 'float_power', 'floor', 'floor_', 'floor_divide', 'fmax', 'fmin', 'fmod', 'frac', 'frac_', 'frexp', 'from_dlpack', 'from_numpy', 'frombuffer', 'full', 'full_like', 'gather', 'gcd', 'gcd_', 'ge', 'ger', 'get_device', 'greater', 'greater_equal', 'group_norm', 'gt', 'half', 'hardshrink', 'heaviside', 'hinge_embedding_loss', 'hypot', 'i0', 'i0_', 'igamma', 'igammac', 'imag', 'index_add', 'index_copy', 'index_fill', 'index_put', 'index_put_', 'index_select', 'inner', 'instance_norm', 'int', 'int16', 'int32', 'int64', 'int8', 'is_complex', 'is_conj', 'is_floating_point', 'is_neg', 'is_nonzero', 'is_signed', 'is_storage', 'is_tensor', 'isclose', 'isfinite', 'isinf', 'isnan', 'isneginf', 'isposinf', 'isreal', 'kl_div', 'kron', 'layer_norm', 'lcm', 'lcm_', 'ldexp', 'ldexp_', 'le', 'lerp', 'less', 'less_equal', 'lgamma', 'linspace', 'log', 'log10', 'log10_', 'log1p', 'log1p_', 'log2', 'log2_', 'log_', 'log_softmax', 'logaddexp', 'logaddexp2', 'logical_and', 'logical_not', 'logical_or', 'logical_xor', 'logit', 'logit_', 'logspace', 'logsumexp', 'long', 'lt', 'margin_ranking_loss', 'masked_fill', 'masked_select', 'matmul', 'max', 'maximum', 'mean', 'min', 'minimum', 'mm', 'moveaxis', 'movedim', 'mul', 'multinomial', 'multiply', 'mv', 'mvlgamma', 'nan_to_num', 'nan_to_num_', 'narrow', 'native_batch_norm', 'native_dropout', 'native_group_norm', 'native_layer_norm', 'ne', 'neg', 'neg_', 'negative', 'negative_', 'nextafter', 'nonzero', 'norm', 'norm_except_dim', 'normal', 'not_equal', 'numel', 'ones', 'ones_like', 'outer', 'pairwise_distance', 'pdist', 'permute', 'poisson_nll_loss', 'polar', 'polygamma', 'positive', 'pow', 'prelu', 'prod', 'rad2deg', 'rad2deg_', 'rand', 'rand_like', 'randint', 'randint_like', 'randn', 'randn_like', 'randperm', 'ravel', 'real', 'reciprocal', 'reciprocal_', 'relu', 'relu_', 'remainder', 'reshape', 'resize_as_', 'resolve_conj', 'resolve_neg', 'result_type', 'rms_norm', 'roll', 'round', 'round_', 'rrelu', 'rrelu_', 'rsqrt', 'rsqrt_', 'rsub', 'scalar_tensor', 'scatter', 'scatter_add', 'select', 'select_scatter', 'selu', 'selu_', 'set_printoptions', 'sgn', 'short', 'sigmoid', 'sigmoid_', 'sign', 'signbit', 'sin', 'sin_', 'sinc', 'sinc_', 'sinh', 'sinh_', 'slice_scatter', 'softmax', 'sort', 'split', 'split_with_sizes', 'sqrt', 'sqrt_', 'square', 'square_', 'squeeze', 'stack', 'std', 'std_mean', 'sub', 'subtract', 'sum', 'swapaxes', 'swapdims', 't', 'take_along_dim', 'tan', 'tan_', 'tanh', 'tanh_', 'tensor', 'tensordot', 'threshold', 'threshold_', 'to_dlpack', 'topk', 'trace', 'transpose', 'tril', 'triplet_margin_loss', 'triu', 'true_divide', 'trunc', 'trunc_', 'uint16', 'uint32', 'uint64', 'uint8', 'unbind', 'unflatten', 'unsqueeze', 'var', 'var_mean', 'vdot', 'view_as_complex', 'view_as_real', 'where', 'xlogy', 'xlogy_', 'zero_', 'zeros', 'zeros_like']
 
 def _amp_foreach_non_finite_check_and_unscale_(self: collections.abc.Sequence[rushlight.core.tensor.Tensor], found_inf: rushlight.core.tensor.Tensor, inv_scale: rushlight.core.tensor.Tensor) -> None:
     'Multiply each tensor by `inv_scale`, and set `found_inf` to 1 if any is not then finite.'
@@ -222,18 +222,36 @@ def acos(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rush
     'The inverse cosine.'
 def acos_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`acos` in place.'
+def acosh(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The inverse hyperbolic cosine.'
+def acosh_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`acosh` in place.'
 def add(input: rushlight.core.tensor.Tensor, other: typing.Any, *, alpha: typing.Any = 1, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input + alpha * other`.'
+def addbmm(input: rushlight.core.tensor.Tensor, batch1: rushlight.core.tensor.Tensor, batch2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`beta * input + alpha * bmm(batch1, batch2).sum(0)`.'
 def addcdiv(input: rushlight.core.tensor.Tensor, tensor1: typing.Any, tensor2: typing.Any, *, value: typing.Any = 1, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input + value * tensor1 / tensor2`.'
 def addcmul(input: rushlight.core.tensor.Tensor, tensor1: typing.Any, tensor2: typing.Any, *, value: typing.Any = 1, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input + value * tensor1 * tensor2`.'
 def addmm(input: rushlight.core.tensor.Tensor, mat1: rushlight.core.tensor.Tensor, mat2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`beta * input + alpha * (mat1 @ mat2)`.'
+def addmv(input: rushlight.core.tensor.Tensor, mat: rushlight.core.tensor.Tensor, vec: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`beta * input + alpha * mv(mat, vec)`.'
+def addmv_(input: rushlight.core.tensor.Tensor, mat: rushlight.core.tensor.Tensor, vec: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+    '`addmv` in place.'
+def addr(input: rushlight.core.tensor.Tensor, vec1: rushlight.core.tensor.Tensor, vec2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`beta * input + alpha * outer(vec1, vec2)`.'
+def adjoint(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    'The conjugate transpose of the last two dimensions.'
 def all(input: rushlight.core.tensor.Tensor, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, *, out: typing.Any = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
     'Whether every element is nonzero, over `dim` or in all.'
 def allclose(input: rushlight.core.tensor.Tensor, other: rushlight.core.tensor.Tensor, rtol: builtins.float = ..., atol: builtins.float = ..., equal_nan: builtins.bool = False) -> builtins.bool:
     'Whether `isclose` holds for every element.'
+def alpha_dropout(input: rushlight.core.tensor.Tensor, p: builtins.float, train: builtins.bool) -> rushlight.core.tensor.Tensor:
+    'The dropout for `selu` networks, which keeps a mean of 0 and a variance of 1.'
+def alpha_dropout_(input: rushlight.core.tensor.Tensor, p: builtins.float, train: builtins.bool) -> rushlight.core.tensor.Tensor:
+    '`alpha_dropout`, in place.'
 def amax(input: rushlight.core.tensor.Tensor, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = ..., keepdim: builtins.bool = False, *, out: typing.Any = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
     'The largest value over `dim`, or of all. Ties share the gradient.'
 def amin(input: rushlight.core.tensor.Tensor, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = ..., keepdim: builtins.bool = False, *, out: typing.Any = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -248,16 +266,28 @@ def arccos(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> ru
     'The inverse cosine.'
 def arccos_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`acos` in place.'
+def arccosh(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The inverse hyperbolic cosine.'
+def arccosh_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`acosh` in place.'
 def arcsin(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The inverse sine.'
 def arcsin_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`asin` in place.'
+def arcsinh(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The inverse hyperbolic sine.'
+def arcsinh_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`asinh` in place.'
 def arctan(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The inverse tangent.'
 def arctan2(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The angle of the point (`other`, `input`), between -pi and pi.'
 def arctan_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`atan` in place.'
+def arctanh(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The inverse hyperbolic tangent.'
+def arctanh_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`atanh` in place.'
 def argmax(input: rushlight.core.tensor.Tensor, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, out: typing.Any = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
     'Where the first largest value is, along `dim` or when flattened.'
 def argmin(input: rushlight.core.tensor.Tensor, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, out: typing.Any = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -280,12 +310,22 @@ def asin(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rush
     'The inverse sine.'
 def asin_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`asin` in place.'
+def asinh(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The inverse hyperbolic sine.'
+def asinh_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`asinh` in place.'
 def atan(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The inverse tangent.'
 def atan2(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The angle of the point (`other`, `input`), between -pi and pi.'
 def atan_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`atan` in place.'
+def atanh(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The inverse hyperbolic tangent.'
+def atanh_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`atanh` in place.'
+def baddbmm(input: rushlight.core.tensor.Tensor, batch1: rushlight.core.tensor.Tensor, batch2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`beta * input + alpha * bmm(batch1, batch2)`.'
 def batch_norm(input: rushlight.core.tensor.Tensor, weight: typing.Any, bias: typing.Any, running_mean: typing.Any, running_var: typing.Any, training: typing.Any, momentum: typing.Any, eps: typing.Any, cudnn_enabled: typing.Any) -> rushlight.core.tensor.Tensor:
     'Normalize each channel over the batch, or by its running statistics.'
 def batch_norm_update_stats(input: rushlight.core.tensor.Tensor, running_mean: typing.Any, running_var: typing.Any, momentum: typing.Any) -> typing.Any:
@@ -293,6 +333,10 @@ def batch_norm_update_stats(input: rushlight.core.tensor.Tensor, running_mean: t
 def bernoulli(input: rushlight.core.tensor.Tensor, p: builtins.float | None = None, *, generator: rushlight.core.generator.Generator | None = None, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'Ones and zeros, where `p`, or else each element of `input`, is the probability of a one.'
 bfloat16: rushlight.core.dtypes.dtype
+def bilinear(input1: rushlight.core.tensor.Tensor, input2: typing.Any, weight: typing.Any, bias: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`input1 @ weight[k] @ input2 + bias[k]` for each output k, over the last dimension.'
+def binary_cross_entropy_with_logits(input: rushlight.core.tensor.Tensor, target: typing.Any, weight: typing.Any = None, pos_weight: typing.Any = None, reduction: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+    'The binary cross-entropy of logits.'
 def bitwise_and(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input & other`.'
 def bitwise_left_shift(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -321,7 +365,13 @@ def ceil(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rush
     'The smallest whole number that is no less.'
 def ceil_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`ceil` in place.'
+def celu(input: rushlight.core.tensor.Tensor, alpha: builtins.float = ...) -> rushlight.core.tensor.Tensor:
+    '`input` where it is positive, and `alpha * (exp(input / alpha) - 1)` elsewhere.'
+def celu_(input: rushlight.core.tensor.Tensor, alpha: builtins.float = ...) -> rushlight.core.tensor.Tensor:
+    '`celu` in place.'
 cfloat: rushlight.core.dtypes.dtype
+def chain_matmul(*matrices: rushlight.core.tensor.Tensor, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The product of matrices, in the cheapest order.'
 chalf: rushlight.core.dtypes.dtype
 def chunk(input: rushlight.core.tensor.Tensor, chunks: builtins.int, dim: builtins.int = 0) -> builtins.tuple[rushlight.core.tensor.Tensor, ...]:
     'At most `chunks` views along `dim`, all but the last of one length.'
@@ -368,6 +418,10 @@ def conv3d(input: rushlight.core.tensor.Tensor, weight: rushlight.core.tensor.Te
     'The 3-D cross-correlation of a batch, or of one sample, with `weight`.'
 def convolution(input: rushlight.core.tensor.Tensor, weight: rushlight.core.tensor.Tensor, bias: rushlight.core.tensor.Tensor | None, stride: collections.abc.Sequence[builtins.int], padding: collections.abc.Sequence[builtins.int], dilation: collections.abc.Sequence[builtins.int], transposed: builtins.bool, output_padding: collections.abc.Sequence[builtins.int], groups: builtins.int) -> rushlight.core.tensor.Tensor:
     'The cross-correlation of a batch with `weight`, in as many dimensions as that has.'
+def copysign(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The size of `input` with the sign of `other`, whose zeros have signs too.'
+def corrcoef(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    'The Pearson correlation coefficients of the rows.'
 def cos(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The cosine.'
 def cos_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
@@ -376,10 +430,22 @@ def cosh(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rush
     'The hyperbolic cosine.'
 def cosh_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`cosh` in place.'
+def cosine_embedding_loss(input1: rushlight.core.tensor.Tensor, input2: typing.Any, target: typing.Any, margin: typing.Any = ..., reduction: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+    '`1 - cosine` where `target` is 1, and `max(0, cosine - margin)` where it is -1.'
+def cosine_similarity(x1: rushlight.core.tensor.Tensor, x2: typing.Any, dim: typing.Any = 1, eps: typing.Any = ...) -> rushlight.core.tensor.Tensor:
+    'The cosine of the angle between vectors along `dim`. No length counts as less than `eps`.'
 def count_nonzero(input: rushlight.core.tensor.Tensor, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
     'How many elements are nonzero, over `dim` or in all.'
+def cov(input: rushlight.core.tensor.Tensor, *, correction: builtins.int = 1, fweights: rushlight.core.tensor.Tensor | None = None, aweights: rushlight.core.tensor.Tensor | None = None) -> rushlight.core.tensor.Tensor:
+    "The covariances of the rows. The weights are each column's frequency and importance."
+def cross(input: rushlight.core.tensor.Tensor, other: rushlight.core.tensor.Tensor, dim: builtins.int | None = None, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The cross products along `dim`, which by default is the first dimension of size 3.'
 def cumsum(input: rushlight.core.tensor.Tensor, dim: builtins.int | None = None, *, dtype: rushlight.core.dtypes.dtype | None = None, out: typing.Any = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
     'The running sum along `dim`. Integers and bools sum as int64.'
+def deg2rad(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'Degrees as radians.'
+def deg2rad_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`deg2rad` in place.'
 def detach(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     'A tensor with the same memory and version, and no history.'
 def diag(input: rushlight.core.tensor.Tensor, diagonal: builtins.int = 0, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -403,6 +469,8 @@ def dropout(input: rushlight.core.tensor.Tensor, p: builtins.float, train: built
     'If `train`, zero each element with probability `p`, and divide the rest by `1 - p`.'
 def dropout_(input: rushlight.core.tensor.Tensor, p: builtins.float, train: builtins.bool) -> rushlight.core.tensor.Tensor:
     '`dropout`, in place.'
+def einsum(*args: typing.Any) -> rushlight.core.tensor.Tensor:
+    'Sums of products in Einstein\'s notation, as in `einsum("bij,bjk->bik", a, b)`.\n\nThe operands may come in one list, or each before its subscripts: `einsum(a, [0, 1], [1])`.'
 def empty(*shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, out: rushlight.core.tensor.Tensor | None = None, dtype: rushlight.core.dtypes.dtype | None = None, layout: rushlight.core.devices.layout | None = None, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False, **options: typing.Any) -> rushlight.core.tensor.Tensor:
     'An uninitialised tensor.'
 def empty_like(input: rushlight.core.tensor.Tensor, *, dtype: rushlight.core.dtypes.dtype | None = None, layout: rushlight.core.devices.layout | None = None, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
@@ -421,8 +489,14 @@ def erfc(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rush
     '`1 - erf(input)`, accurate for large inputs.'
 def erfc_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`erfc` in place.'
+def erfinv(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The inverse of `erf`.'
 def exp(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'e to the power of each element.'
+def exp2(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '2 to the power of each element.'
+def exp2_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`exp2` in place.'
 def exp_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`exp` in place.'
 def expm1(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -431,6 +505,10 @@ def expm1_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`expm1` in place.'
 def eye(n: builtins.int, m: builtins.int | None = None, *, dtype: rushlight.core.dtypes.dtype | None = None, requires_grad: builtins.bool = False, out: typing.Any = None, **options: typing.Any) -> rushlight.core.tensor.Tensor:
     'An `n` by `m` matrix with ones on its diagonal.'
+def feature_alpha_dropout(input: rushlight.core.tensor.Tensor, p: builtins.float, train: builtins.bool) -> rushlight.core.tensor.Tensor:
+    '`alpha_dropout` of whole channels.'
+def feature_alpha_dropout_(input: rushlight.core.tensor.Tensor, p: builtins.float, train: builtins.bool) -> rushlight.core.tensor.Tensor:
+    '`feature_alpha_dropout`, in place.'
 def feature_dropout(input: rushlight.core.tensor.Tensor, p: builtins.float, train: builtins.bool) -> rushlight.core.tensor.Tensor:
     '`dropout` of whole channels: one draw for each index of the first two dimensions.'
 def feature_dropout_(input: rushlight.core.tensor.Tensor, p: builtins.float, train: builtins.bool) -> rushlight.core.tensor.Tensor:
@@ -454,18 +532,26 @@ float8_e4m3fnuz: rushlight.core.dtypes.dtype
 float8_e5m2: rushlight.core.dtypes.dtype
 float8_e5m2fnuz: rushlight.core.dtypes.dtype
 float8_e8m0fnu: rushlight.core.dtypes.dtype
+def float_power(input: typing.Any, exponent: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`input ** exponent` in float64 or complex128.'
 def floor(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The largest whole number that is no greater.'
 def floor_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`floor` in place.'
 def floor_divide(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input // other`.'
+def fmax(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The larger of each pair of elements. If just one is NaN, the other.'
+def fmin(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The smaller of each pair of elements. If just one is NaN, the other.'
 def fmod(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'What truncating division leaves, which has the sign of `input`.'
 def frac(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The fractional part, which has the sign of `input`.'
 def frac_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`frac` in place.'
+def frexp(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> typing.Any:
+    '`(mantissa, exponent)` with `input = mantissa * 2 ** exponent`, and sizes in [1/2, 1).'
 def from_dlpack(ext_tensor: typing.Any, *, device: typing.Any = None, copy: builtins.bool | None = None) -> rushlight.core.tensor.Tensor:
     'A tensor on the memory of a DLPack capsule, or of an object that has `__dlpack__`.\n\nMemory with negative strides is copied. `copy` demands or forbids a copy.'
 def from_numpy(ndarray: numpy.ndarray) -> rushlight.core.tensor.Tensor:
@@ -478,6 +564,10 @@ def full_like(input: rushlight.core.tensor.Tensor, fill_value: typing.Any, *, re
     '`full`, with the shape, layout and dtype of `input`.'
 def gather(input: rushlight.core.tensor.Tensor, dim: builtins.int, index: rushlight.core.tensor.Tensor, *, sparse_grad: builtins.bool = False, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`out[i][j] = input[index[i][j]][j]` for dim 0, and likewise for other dims and ranks.'
+def gcd(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The greatest common divisor of each pair of integers.'
+def gcd_(input: rushlight.core.tensor.Tensor, other: typing.Any) -> rushlight.core.tensor.Tensor:
+    '`gcd` in place.'
 def ge(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input >= other`, for each element.'
 def ger(input: rushlight.core.tensor.Tensor, vec2: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -493,6 +583,22 @@ def group_norm(input: rushlight.core.tensor.Tensor, num_groups: typing.Any, weig
 def gt(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input > other`, for each element.'
 half: rushlight.core.dtypes.dtype
+def hardshrink(input: rushlight.core.tensor.Tensor, lambd: builtins.float = ..., *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`input`, with zeros wherever it is within `lambd` of zero.'
+def heaviside(input: rushlight.core.tensor.Tensor, values: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The step function: 1 where `input` is positive, `values` where it is zero, and otherwise 0.'
+def hinge_embedding_loss(input: rushlight.core.tensor.Tensor, target: typing.Any, margin: typing.Any = ..., reduction: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+    '`input` where `target` is 1, and `max(0, margin - input)` where it is -1.'
+def hypot(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`sqrt(input ** 2 + other ** 2)`, without overflow.'
+def i0(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The modified Bessel function of the first kind, of order 0.'
+def i0_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`i0` in place.'
+def igamma(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The regularised lower incomplete gamma function of shape `input`, at `other`.'
+def igammac(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The regularised upper incomplete gamma function of shape `input`, at `other`.'
 def imag(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     'A view of the imaginary parts.'
 def index_add(input: rushlight.core.tensor.Tensor, dim: builtins.int, index: rushlight.core.tensor.Tensor, source: rushlight.core.tensor.Tensor, *, alpha: typing.Any = 1, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -507,6 +613,8 @@ def index_put_(input: rushlight.core.tensor.Tensor, indices: typing.Any, values:
     '`index_put` in place.'
 def index_select(input: rushlight.core.tensor.Tensor, dim: builtins.int, index: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The slices along `dim` at the given positions.'
+def inner(input: rushlight.core.tensor.Tensor, other: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The sums of products over the last dimensions, for every pair of rows.'
 def instance_norm(input: rushlight.core.tensor.Tensor, weight: typing.Any, bias: typing.Any, running_mean: typing.Any, running_var: typing.Any, use_input_stats: typing.Any, momentum: typing.Any, eps: typing.Any, cudnn_enabled: typing.Any) -> rushlight.core.tensor.Tensor:
     'Normalize each channel of each sample.'
 int: rushlight.core.dtypes.dtype
@@ -526,6 +634,8 @@ def is_nonzero(input: rushlight.core.tensor.Tensor) -> builtins.bool:
     'Whether the only element is not zero.'
 def is_signed(input: rushlight.core.tensor.Tensor) -> builtins.bool:
     'Whether the dtype has negative values.'
+def is_storage(obj: typing.Any) -> builtins.bool:
+    'Whether `obj` is a storage, typed or not.'
 def is_tensor(obj: typing.Any) -> builtins.bool:
     'Whether `obj` is a tensor.'
 def isclose(input: rushlight.core.tensor.Tensor, other: rushlight.core.tensor.Tensor, rtol: builtins.float = ..., atol: builtins.float = ..., equal_nan: builtins.bool = False) -> rushlight.core.tensor.Tensor:
@@ -540,8 +650,22 @@ def isneginf(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> 
     'Whether each element is negative infinity.'
 def isposinf(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'Whether each element is positive infinity.'
+def isreal(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    'Whether each element has no imaginary part.'
+def kl_div(input: rushlight.core.tensor.Tensor, target: typing.Any, reduction: typing.Any = 1, *, log_target: typing.Any = False) -> rushlight.core.tensor.Tensor:
+    'The terms of the Kullback-Leibler divergence of `target` from log-probabilities.'
+def kron(input: rushlight.core.tensor.Tensor, other: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The Kronecker product: a copy of `other` for each element of `input`, scaled by it.'
 def layer_norm(input: rushlight.core.tensor.Tensor, normalized_shape: typing.Any, weight: typing.Any = None, bias: typing.Any = None, eps: typing.Any = ..., cudnn_enable: typing.Any = True) -> rushlight.core.tensor.Tensor:
     'Normalize over the trailing dimensions.'
+def lcm(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The least common multiple of each pair of integers.'
+def lcm_(input: rushlight.core.tensor.Tensor, other: typing.Any) -> rushlight.core.tensor.Tensor:
+    '`lcm` in place.'
+def ldexp(input: rushlight.core.tensor.Tensor, other: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`input * 2 ** other`.'
+def ldexp_(input: rushlight.core.tensor.Tensor, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`ldexp` in place.'
 def le(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input <= other`, for each element.'
 def lerp(input: rushlight.core.tensor.Tensor, end: typing.Any, weight: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -572,6 +696,10 @@ def log_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`log` in place.'
 def log_softmax(input: rushlight.core.tensor.Tensor, dim: builtins.int, dtype: rushlight.core.dtypes.dtype | None = None, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The logarithm of `softmax`, which stays accurate where that underflows.'
+def logaddexp(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`log(exp(input) + exp(other))`, without overflow.'
+def logaddexp2(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`log2(2 ** input + 2 ** other)`, without overflow.'
 def logical_and(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'Whether both elements of each pair are nonzero.'
 def logical_not(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -580,11 +708,19 @@ def logical_or(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: t
     'Whether either element of each pair is nonzero.'
 def logical_xor(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'Whether exactly one element of each pair is nonzero.'
+def logit(input: rushlight.core.tensor.Tensor, eps: typing.Any = None, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`log(input / (1 - input))`. Given `eps`, `input` is first kept that far inside 0 and 1.'
+def logit_(input: rushlight.core.tensor.Tensor, eps: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`logit` in place.'
+def logspace(start: typing.Any, end: typing.Any, steps: builtins.int, base: builtins.float = ..., *, dtype: rushlight.core.dtypes.dtype | None = None, requires_grad: builtins.bool = False, out: typing.Any = None, **options: typing.Any) -> rushlight.core.tensor.Tensor:
+    '`base` to the power of each of `linspace(start, end, steps)`.'
 def logsumexp(input: rushlight.core.tensor.Tensor, dim: builtins.int | collections.abc.Sequence[builtins.int] | None, keepdim: builtins.bool = False, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`log(sum(exp(input)))` over `dim`, without overflow.'
 long: rushlight.core.dtypes.dtype
 def lt(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input < other`, for each element.'
+def margin_ranking_loss(input1: rushlight.core.tensor.Tensor, input2: typing.Any, target: typing.Any, margin: typing.Any = ..., reduction: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+    '`max(0, margin - target * (input1 - input2))`.'
 def masked_fill(input: rushlight.core.tensor.Tensor, mask: rushlight.core.tensor.Tensor, value: typing.Any) -> rushlight.core.tensor.Tensor:
     'A contiguous copy of `input`, with `value` (a number or 0-dim tensor) where `mask` holds.'
 def masked_select(input: rushlight.core.tensor.Tensor, mask: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -615,6 +751,8 @@ def multiply(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typ
     '`input * other`.'
 def mv(input: rushlight.core.tensor.Tensor, vec: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The product of a matrix and a vector.'
+def mvlgamma(input: rushlight.core.tensor.Tensor, p: builtins.int, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The logarithm of the gamma function of dimension `p`, for inputs above `(p - 1) / 2`.'
 def nan_to_num(input: rushlight.core.tensor.Tensor, nan: builtins.float | None = ..., posinf: builtins.float | None = None, neginf: builtins.float | None = None, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     "`input` with NaN and the infinities replaced: by default with 0 and the dtype's extremes."
 def nan_to_num_(input: rushlight.core.tensor.Tensor, nan: builtins.float | None = ..., posinf: builtins.float | None = None, neginf: builtins.float | None = None) -> rushlight.core.tensor.Tensor:
@@ -623,6 +761,8 @@ def narrow(input: rushlight.core.tensor.Tensor, dim: builtins.int, start: typing
     'A view of `length` positions along `dim`.'
 def native_batch_norm(input: rushlight.core.tensor.Tensor, weight: typing.Any, bias: typing.Any, running_mean: typing.Any, running_var: typing.Any, training: typing.Any, momentum: typing.Any, eps: typing.Any) -> typing.Any:
     '`batch_norm`, with the mean and inverse deviation of a training batch.'
+def native_dropout(input: rushlight.core.tensor.Tensor, p: builtins.float, train: builtins.bool | None) -> builtins.tuple[rushlight.core.tensor.Tensor, rushlight.core.tensor.Tensor]:
+    '`dropout`, and a mask of the elements that it kept. None means that it is training.'
 def native_group_norm(input: rushlight.core.tensor.Tensor, weight: typing.Any, bias: typing.Any, N: typing.Any, C: typing.Any, HxW: typing.Any, group: typing.Any, eps: typing.Any) -> typing.Any:
     '`group_norm`, with the mean and inverse deviation.'
 def native_layer_norm(input: rushlight.core.tensor.Tensor, normalized_shape: typing.Any, weight: typing.Any, bias: typing.Any, eps: typing.Any) -> typing.Any:
@@ -637,6 +777,8 @@ def negative(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> 
     '`-input`.'
 def negative_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`neg` in place.'
+def nextafter(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The neighbour of `input` in the direction of `other`.'
 def nonzero(input: rushlight.core.tensor.Tensor, *, as_tuple: builtins.bool = False, out: typing.Any = None) -> typing.Any:
     'The positions of the nonzero elements: a row for each, or a tensor for each dimension.'
 def norm(input: rushlight.core.tensor.Tensor, p: builtins.float | builtins.str | None = 'fro', dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, out: rushlight.core.tensor.Tensor | None = None, dtype: rushlight.core.dtypes.dtype | None = None) -> rushlight.core.tensor.Tensor:
@@ -655,8 +797,14 @@ def ones_like(input: rushlight.core.tensor.Tensor, *, dtype: rushlight.core.dtyp
     'A tensor of ones, with the shape, layout and dtype of `input`.'
 def outer(input: rushlight.core.tensor.Tensor, vec2: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The outer product of two vectors.'
+def pairwise_distance(x1: rushlight.core.tensor.Tensor, x2: typing.Any, p: typing.Any = ..., eps: typing.Any = ..., keepdim: typing.Any = False) -> rushlight.core.tensor.Tensor:
+    'The `p`-norm of `x1 - x2 + eps`, along the last dimension.'
+def pdist(input: rushlight.core.tensor.Tensor, p: typing.Any = ...) -> rushlight.core.tensor.Tensor:
+    'The `p`-norm distance from each row to every later one, as a vector.'
 def permute(input: rushlight.core.tensor.Tensor, *order: typing.Any, dims: collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
     'A view with the dimensions in the given order.'
+def poisson_nll_loss(input: rushlight.core.tensor.Tensor, target: typing.Any, log_input: typing.Any, full: typing.Any, eps: typing.Any, reduction: typing.Any) -> rushlight.core.tensor.Tensor:
+    'The negative log-likelihood of counts, given Poisson rates or their logarithms.'
 def polar(abs: rushlight.core.tensor.Tensor, angle: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`abs * exp(1j * angle)`.'
 def polygamma(n: builtins.int, input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -665,8 +813,14 @@ def positive(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tenso
     '`input` itself.'
 def pow(input: rushlight.core.tensor.Tensor, exponent: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`input ** exponent`. Either may be a number.'
+def prelu(input: rushlight.core.tensor.Tensor, weight: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`leaky_relu` with learned slopes: one for each channel (dimension 1), or one for all.'
 def prod(input: rushlight.core.tensor.Tensor, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, dtype: rushlight.core.dtypes.dtype | None = None, out: typing.Any = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
     'The product along `dim`, or of everything. Integers and bools multiply as int64.'
+def rad2deg(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'Radians as degrees.'
+def rad2deg_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`rad2deg` in place.'
 def rand(*shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, **options: typing.Any) -> rushlight.core.tensor.Tensor:
     'Numbers drawn uniformly from [0, 1).'
 def rand_like(input: rushlight.core.tensor.Tensor, **options: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -713,6 +867,10 @@ def round(input: rushlight.core.tensor.Tensor, *, decimals: builtins.int = 0, ou
     'The nearest number with `decimals` places. Halves go to the even neighbour.'
 def round_(input: rushlight.core.tensor.Tensor, *, decimals: builtins.int = 0) -> rushlight.core.tensor.Tensor:
     '`round` in place.'
+def rrelu(input: rushlight.core.tensor.Tensor, lower: builtins.float = ..., upper: builtins.float = ..., training: builtins.bool = False, generator: rushlight.core.generator.Generator | None = None) -> rushlight.core.tensor.Tensor:
+    '`leaky_relu` with slopes drawn from [lower, upper) in training, or else their mean.'
+def rrelu_(input: rushlight.core.tensor.Tensor, lower: builtins.float = ..., upper: builtins.float = ..., training: builtins.bool = False, generator: rushlight.core.generator.Generator | None = None) -> rushlight.core.tensor.Tensor:
+    '`rrelu` in place.'
 def rsqrt(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '`1 / sqrt(input)`.'
 def rsqrt_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
@@ -729,6 +887,10 @@ def select(input: rushlight.core.tensor.Tensor, dim: builtins.int, index: builti
     'A view of one position along `dim`, without that dimension.'
 def select_scatter(input: rushlight.core.tensor.Tensor, src: rushlight.core.tensor.Tensor, dim: builtins.int, index: builtins.int) -> rushlight.core.tensor.Tensor:
     'A copy of `input` with `src` in place of `input.select(dim, index)`.'
+def selu(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`elu`, scaled so that standard normal inputs keep their mean and variance.'
+def selu_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`selu` in place.'
 def set_printoptions(precision: builtins.int | None = None, threshold: builtins.float | None = None, edgeitems: builtins.int | None = None, linewidth: builtins.int | None = None, profile: builtins.str | None = None, sci_mode: builtins.bool | None = None) -> None:
     'Choose how tensors print.\n\nA tensor of more than `threshold` elements shows `edgeitems` at each end of each dimension.\n`profile` ("default", "short" or "full") sets everything that is not given. `sci_mode` is set\nby every call: None chooses the notation by the values.'
 def sgn(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -740,10 +902,16 @@ def sigmoid_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tenso
     '`sigmoid` in place.'
 def sign(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     '1 for positive elements, -1 for negative ones, and otherwise 0.'
+def signbit(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'Whether each element is negative, counting -0.'
 def sin(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The sine.'
 def sin_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`sin` in place.'
+def sinc(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`sin(pi * input) / (pi * input)`, and 1 at 0.'
+def sinc_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+    '`sinc` in place.'
 def sinh(input: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'The hyperbolic sine.'
 def sinh_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
@@ -798,6 +966,12 @@ def tanh_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     '`tanh` in place.'
 def tensor(data: typing.Any, *, dtype: rushlight.core.dtypes.dtype | None = None, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False) -> rushlight.core.tensor.Tensor:
     'A copy, with no history, of a number, nested sequences, an array or a tensor.'
+def tensordot(a: rushlight.core.tensor.Tensor, b: rushlight.core.tensor.Tensor, dims: typing.Any = 2, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'Sums of products over the last `dims` of `a` and the first of `b`, or two lists of them.'
+def threshold(input: rushlight.core.tensor.Tensor, threshold: builtins.float, value: builtins.float, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`input` where it is above `threshold`, and `value` elsewhere.'
+def threshold_(input: rushlight.core.tensor.Tensor, threshold: builtins.float, value: builtins.float) -> rushlight.core.tensor.Tensor:
+    '`threshold` in place.'
 def to_dlpack(tensor: rushlight.core.tensor.Tensor) -> typing.Any:
     "A DLPack capsule on the tensor's memory, which can be consumed once."
 def topk(input: rushlight.core.tensor.Tensor, k: builtins.int, dim: builtins.int = -1, largest: builtins.bool = True, sorted: builtins.bool = True, *, out: typing.Any = None) -> typing.Any:
@@ -808,6 +982,8 @@ def transpose(input: rushlight.core.tensor.Tensor, dim0: builtins.int, dim1: bui
     'A view with two dimensions swapped.'
 def tril(input: rushlight.core.tensor.Tensor, diagonal: builtins.int = 0, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'A copy with zeros above a diagonal of the last two dimensions.'
+def triplet_margin_loss(anchor: rushlight.core.tensor.Tensor, positive: typing.Any, negative: typing.Any, margin: typing.Any = ..., p: typing.Any = ..., eps: typing.Any = ..., swap: typing.Any = False, reduction: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+    'By how much `positive` fails to be `margin` nearer to `anchor` than `negative` is.'
 def triu(input: rushlight.core.tensor.Tensor, diagonal: builtins.int = 0, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
     'A copy with zeros below a diagonal of the last two dimensions.'
 def true_divide(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
@@ -830,12 +1006,18 @@ def var(input: rushlight.core.tensor.Tensor, dim: builtins.int | collections.abc
     'The variance over `dim`. Squares are divided by their count less `correction` (1).'
 def var_mean(input: rushlight.core.tensor.Tensor, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, unbiased: builtins.bool | None = None, keepdim: builtins.bool = False, *, correction: builtins.float | None = None, **aliases: typing.Any) -> typing.Any:
     'The variance and mean over `dim`. Squares are divided by their count less `correction` (1).'
+def vdot(input: rushlight.core.tensor.Tensor, other: rushlight.core.tensor.Tensor, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    'The inner product of two vectors, with the first conjugated.'
 def view_as_complex(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     'A view with each pair in the last dimension as one complex number.'
 def view_as_real(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     'A view with each complex number as a pair in a new last dimension.'
 def where(condition: rushlight.core.tensor.Tensor, input: typing.Any = None, other: typing.Any = None, *, out: typing.Any = None) -> typing.Any:
     '`input` where `condition` holds and `other` elsewhere; alone, the indices where it holds.'
+def xlogy(input: rushlight.core.tensor.Tensor, other: typing.Any, *, out: typing.Any = None) -> rushlight.core.tensor.Tensor:
+    '`input * log(other)`, and 0 where `input` is 0, unless `other` is NaN.'
+def xlogy_(input: rushlight.core.tensor.Tensor, other: typing.Any) -> rushlight.core.tensor.Tensor:
+    '`xlogy` in place.'
 def zero_(input: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
     'Set every element to zero.'
 def zeros(*shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, out: rushlight.core.tensor.Tensor | None = None, dtype: rushlight.core.dtypes.dtype | None = None, layout: rushlight.core.devices.layout | None = None, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False, **options: typing.Any) -> rushlight.core.tensor.Tensor:

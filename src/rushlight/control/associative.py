@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..core import dtypes
 from ..core.devices import contiguous_format
 from ..core.tensor import Tensor
 from ..ops.namespace import FUNCTIONS
@@ -46,7 +47,7 @@ def _in_order(combine_fn: Body, count: int) -> Body:
     """The same function of (*xs, *operands) as a `scan`, which has derivatives."""
 
     def run(*args: Tensor) -> list[Tensor]:
-        xs, start = args[:count], args[0].new_ones((), dtype=bool)
+        xs, start = args[:count], args[0].new_ones((), dtype=dtypes.bool_)
 
         def trip(is_first: Tensor, *rest: Tensor) -> Any:
             row = rest[count : 2 * count]

@@ -54,7 +54,7 @@ class WhileLoop(ControlFlow):
     who = "while_loop"
     bodies = {0: "while_loop_cond_graph", 1: "while_loop_body_graph"}  # noqa: RUF012
 
-    def __call__(self, /, cond_fn: Body, *rest: Any) -> Any:  # type: ignore[override]
+    def __call__(self, /, cond_fn: Body, *rest: Any) -> Any:
         masks = active_masks()
         if not masks or isinstance(cond_fn, Tape):
             return super().__call__(cond_fn, *rest)
@@ -116,7 +116,7 @@ class WhileLoop(ControlFlow):
             return _masked_trip(_test(cond_fn, *args), body_fn, args[:count], args[count:])
 
         def any_left(*args: Tensor) -> Tensor:
-            return batches.body(cond_fn)(*args)[0].any()  # type: ignore[no-any-return]
+            return batches.body(cond_fn)(*args)[0].any()
 
         return self(any_left, batches.body(trip), batches.of(carry), batches.operands)
 

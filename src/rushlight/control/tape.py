@@ -94,6 +94,9 @@ class Recorder(StandIns):
 
     def _output(self, position: int, t: Any, earlier: list[Tensor]) -> Tensor:
         """A result in memory of its own, and in the one layout that every body agrees on."""
+        if isinstance(t, Tensor) and t._rl_intercept is not None:
+            with self.running():
+                t = t.clone()  # which leaves the dims that the op's own arguments have entered
         if not isinstance(t, Tensor) or is_opaque_subclass(t):
             raise RuntimeError(
                 f"{self.who}: under tracing, a body's results must be plain tensors, but result "

@@ -77,9 +77,10 @@ class Results:
 
     def flatten(self, tree: Any) -> list[Tensor]:
         if self.layout is None:
-            tensors, self.layout = split(tree)
+            tensors, layout = split(tree)
             if self.stacked:
-                check_only_tensors(self.who, self.what, self.layout, allow_none=True)
+                check_only_tensors(self.who, self.what, layout, allow_none=True)
+            self.layout = layout
             return tensors
         found = self.layout.tensors_of(tree)
         if found is None:

@@ -79,6 +79,10 @@ def twin(t: Tensor) -> Tensor:
             other = wrap(t._rl_array, t._rl_shape, t._rl_dtype)
         else:
             other = on_storage(t._rl_storage, spec_of(t))
+    elif state.tracer and t._rl_plain:  # the graph needs no node for it
+        with override(levels=(), tracking=False, tracer=None):
+            other = t.detach()
+        state.tracer.share_node(other, t)
     else:
         with override(levels=(), tracking=False):
             other = t.detach()

@@ -15,6 +15,9 @@ import typing
 
 class TensorMethods:
     @builtins.property
+    def H(self) -> rushlight.core.tensor.Tensor:
+        'The conjugate transpose of a matrix. For a real one it is a view.'
+    @builtins.property
     def T(self) -> rushlight.core.tensor.Tensor:
         'A view with the dimensions reversed.'
     def __abs__(self) -> rushlight.core.tensor.Tensor:
@@ -118,10 +121,18 @@ class TensorMethods:
         'The inverse cosine.'
     def acos_(self) -> rushlight.core.tensor.Tensor:
         '`acos` in place.'
+    def acosh(self) -> rushlight.core.tensor.Tensor:
+        'The inverse hyperbolic cosine.'
+    def acosh_(self) -> rushlight.core.tensor.Tensor:
+        '`acosh` in place.'
     def add(self, other: typing.Any, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
         '`input + alpha * other`.'
     def add_(self, other: typing.Any, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
         '`add` in place.'
+    def addbmm(self, batch1: rushlight.core.tensor.Tensor, batch2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        '`beta * input + alpha * bmm(batch1, batch2).sum(0)`.'
+    def addbmm_(self, batch1: rushlight.core.tensor.Tensor, batch2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        '`addbmm` in place.'
     def addcdiv(self, tensor1: typing.Any, tensor2: typing.Any, *, value: typing.Any = 1) -> rushlight.core.tensor.Tensor:
         '`input + value * tensor1 / tensor2`.'
     def addcdiv_(self, tensor1: typing.Any, tensor2: typing.Any, *, value: typing.Any = 1) -> rushlight.core.tensor.Tensor:
@@ -134,6 +145,16 @@ class TensorMethods:
         '`beta * input + alpha * (mat1 @ mat2)`.'
     def addmm_(self, mat1: rushlight.core.tensor.Tensor, mat2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
         '`addmm` in place.'
+    def addmv(self, mat: rushlight.core.tensor.Tensor, vec: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        '`beta * input + alpha * mv(mat, vec)`.'
+    def addmv_(self, mat: rushlight.core.tensor.Tensor, vec: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        '`addmv` in place.'
+    def addr(self, vec1: rushlight.core.tensor.Tensor, vec2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        '`beta * input + alpha * outer(vec1, vec2)`.'
+    def addr_(self, vec1: rushlight.core.tensor.Tensor, vec2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        '`addr` in place.'
+    def adjoint(self) -> rushlight.core.tensor.Tensor:
+        'The conjugate transpose of the last two dimensions.'
     def all(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
         'Whether every element is nonzero, over `dim` or in all.'
     def allclose(self, other: rushlight.core.tensor.Tensor, rtol: builtins.float = ..., atol: builtins.float = ..., equal_nan: builtins.bool = False) -> builtins.bool:
@@ -150,10 +171,18 @@ class TensorMethods:
         'The inverse cosine.'
     def arccos_(self) -> rushlight.core.tensor.Tensor:
         '`acos` in place.'
+    def arccosh(self) -> rushlight.core.tensor.Tensor:
+        'The inverse hyperbolic cosine.'
+    def arccosh_(self) -> rushlight.core.tensor.Tensor:
+        '`acosh` in place.'
     def arcsin(self) -> rushlight.core.tensor.Tensor:
         'The inverse sine.'
     def arcsin_(self) -> rushlight.core.tensor.Tensor:
         '`asin` in place.'
+    def arcsinh(self) -> rushlight.core.tensor.Tensor:
+        'The inverse hyperbolic sine.'
+    def arcsinh_(self) -> rushlight.core.tensor.Tensor:
+        '`asinh` in place.'
     def arctan(self) -> rushlight.core.tensor.Tensor:
         'The inverse tangent.'
     def arctan2(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -162,6 +191,10 @@ class TensorMethods:
         '`atan2` in place.'
     def arctan_(self) -> rushlight.core.tensor.Tensor:
         '`atan` in place.'
+    def arctanh(self) -> rushlight.core.tensor.Tensor:
+        'The inverse hyperbolic tangent.'
+    def arctanh_(self) -> rushlight.core.tensor.Tensor:
+        '`atanh` in place.'
     def argmax(self, dim: builtins.int | None = None, keepdim: builtins.bool = False, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
         'Where the first largest value is, along `dim` or when flattened.'
     def argmin(self, dim: builtins.int | None = None, keepdim: builtins.bool = False, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -182,6 +215,10 @@ class TensorMethods:
         'The inverse sine.'
     def asin_(self) -> rushlight.core.tensor.Tensor:
         '`asin` in place.'
+    def asinh(self) -> rushlight.core.tensor.Tensor:
+        'The inverse hyperbolic sine.'
+    def asinh_(self) -> rushlight.core.tensor.Tensor:
+        '`asinh` in place.'
     def atan(self) -> rushlight.core.tensor.Tensor:
         'The inverse tangent.'
     def atan2(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -190,8 +227,16 @@ class TensorMethods:
         '`atan2` in place.'
     def atan_(self) -> rushlight.core.tensor.Tensor:
         '`atan` in place.'
+    def atanh(self) -> rushlight.core.tensor.Tensor:
+        'The inverse hyperbolic tangent.'
+    def atanh_(self) -> rushlight.core.tensor.Tensor:
+        '`atanh` in place.'
     def backward(self, gradient: rushlight.core.tensor.Tensor | None = None, retain_graph: builtins.bool | None = None, create_graph: builtins.bool = False, inputs: rushlight.core.tensor.Tensor | collections.abc.Sequence[rushlight.core.tensor.Tensor] | None = None) -> None:
         'Add the gradient of this tensor to the `grad` of each leaf that it came from.'
+    def baddbmm(self, batch1: rushlight.core.tensor.Tensor, batch2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        '`beta * input + alpha * bmm(batch1, batch2)`.'
+    def baddbmm_(self, batch1: rushlight.core.tensor.Tensor, batch2: rushlight.core.tensor.Tensor, *, beta: typing.Any = 1, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
+        '`baddbmm` in place.'
     def bernoulli(self, p: builtins.float | None = None, *, generator: rushlight.core.generator.Generator | None = None) -> rushlight.core.tensor.Tensor:
         'Ones and zeros, where `p`, or else each element of `input`, is the probability of a one.'
     def bernoulli_(self, p: rushlight.core.tensor.Tensor | builtins.float = ..., *, generator: rushlight.core.generator.Generator | None = None) -> rushlight.core.tensor.Tensor:
@@ -272,6 +317,12 @@ class TensorMethods:
         'This tensor if it is dense in `memory_format`, and otherwise a copy that is.'
     def copy_(self, src: typing.Any, non_blocking: builtins.bool = False) -> rushlight.core.tensor.Tensor:
         'Overwrite this tensor with `src`, broadcast and converted.'
+    def copysign(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The size of `input` with the sign of `other`, whose zeros have signs too.'
+    def copysign_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`copysign` in place.'
+    def corrcoef(self) -> rushlight.core.tensor.Tensor:
+        'The Pearson correlation coefficients of the rows.'
     def cos(self) -> rushlight.core.tensor.Tensor:
         'The cosine.'
     def cos_(self) -> rushlight.core.tensor.Tensor:
@@ -282,8 +333,12 @@ class TensorMethods:
         '`cosh` in place.'
     def count_nonzero(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
         'How many elements are nonzero, over `dim` or in all.'
+    def cov(self, *, correction: builtins.int = 1, fweights: rushlight.core.tensor.Tensor | None = None, aweights: rushlight.core.tensor.Tensor | None = None) -> rushlight.core.tensor.Tensor:
+        "The covariances of the rows. The weights are each column's frequency and importance."
     def cpu(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         "`to('cpu')`."
+    def cross(self, other: rushlight.core.tensor.Tensor, dim: builtins.int | None = None) -> rushlight.core.tensor.Tensor:
+        'The cross products along `dim`, which by default is the first dimension of size 3.'
     def cuda(self, *args: typing.Any, **kwargs: typing.Any) -> rushlight.core.tensor.Tensor:
         'Raises: there is no CUDA device.'
     def cumsum(self, dim: builtins.int | None = None, *, dtype: rushlight.core.dtypes.dtype | None = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -297,6 +352,10 @@ class TensorMethods:
     def data(self, value: typing.Any) -> None: ...
     def data_ptr(self) -> builtins.int:
         'The address of the first element; 0 if there is none.'
+    def deg2rad(self) -> rushlight.core.tensor.Tensor:
+        'Degrees as radians.'
+    def deg2rad_(self) -> rushlight.core.tensor.Tensor:
+        '`deg2rad` in place.'
     def detach(self) -> rushlight.core.tensor.Tensor:
         'A tensor with the same memory and version, and no history.'
     def detach_(self) -> rushlight.core.tensor.Tensor:
@@ -341,8 +400,16 @@ class TensorMethods:
         '`1 - erf(input)`, accurate for large inputs.'
     def erfc_(self) -> rushlight.core.tensor.Tensor:
         '`erfc` in place.'
+    def erfinv(self) -> rushlight.core.tensor.Tensor:
+        'The inverse of `erf`.'
+    def erfinv_(self) -> rushlight.core.tensor.Tensor:
+        '`erfinv` in place.'
     def exp(self) -> rushlight.core.tensor.Tensor:
         'e to the power of each element.'
+    def exp2(self) -> rushlight.core.tensor.Tensor:
+        '2 to the power of each element.'
+    def exp2_(self) -> rushlight.core.tensor.Tensor:
+        '`exp2` in place.'
     def exp_(self) -> rushlight.core.tensor.Tensor:
         '`exp` in place.'
     def expand(self, *shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None) -> rushlight.core.tensor.Tensor:
@@ -367,6 +434,10 @@ class TensorMethods:
         'A copy with the order of the elements reversed along `dims`.'
     def float(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.float32)`.'
+    def float_power(self, exponent: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input ** exponent` in float64 or complex128.'
+    def float_power_(self, exponent: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`float_power` in place.'
     def floor(self) -> rushlight.core.tensor.Tensor:
         'The largest whole number that is no greater.'
     def floor_(self) -> rushlight.core.tensor.Tensor:
@@ -375,6 +446,10 @@ class TensorMethods:
         '`input // other`.'
     def floor_divide_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`floor_divide` in place.'
+    def fmax(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The larger of each pair of elements. If just one is NaN, the other.'
+    def fmin(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The smaller of each pair of elements. If just one is NaN, the other.'
     def fmod(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         'What truncating division leaves, which has the sign of `input`.'
     def fmod_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -383,8 +458,14 @@ class TensorMethods:
         'The fractional part, which has the sign of `input`.'
     def frac_(self) -> rushlight.core.tensor.Tensor:
         '`frac` in place.'
+    def frexp(self) -> typing.Any:
+        '`(mantissa, exponent)` with `input = mantissa * 2 ** exponent`, and sizes in [1/2, 1).'
     def gather(self, dim: builtins.int, index: rushlight.core.tensor.Tensor, *, sparse_grad: builtins.bool = False) -> rushlight.core.tensor.Tensor:
         '`out[i][j] = input[index[i][j]][j]` for dim 0, and likewise for other dims and ranks.'
+    def gcd(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The greatest common divisor of each pair of integers.'
+    def gcd_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`gcd` in place.'
     def ge(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`input >= other`, for each element.'
     def ge_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -415,6 +496,28 @@ class TensorMethods:
         '`gt` in place.'
     def half(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.float16)`.'
+    def hardshrink(self, lambd: builtins.float = ...) -> rushlight.core.tensor.Tensor:
+        '`input`, with zeros wherever it is within `lambd` of zero.'
+    def heaviside(self, values: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The step function: 1 where `input` is positive, `values` where it is zero, and otherwise 0.'
+    def heaviside_(self, values: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`heaviside` in place.'
+    def hypot(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`sqrt(input ** 2 + other ** 2)`, without overflow.'
+    def hypot_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`hypot` in place.'
+    def i0(self) -> rushlight.core.tensor.Tensor:
+        'The modified Bessel function of the first kind, of order 0.'
+    def i0_(self) -> rushlight.core.tensor.Tensor:
+        '`i0` in place.'
+    def igamma(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The regularised lower incomplete gamma function of shape `input`, at `other`.'
+    def igamma_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`igamma` in place.'
+    def igammac(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The regularised upper incomplete gamma function of shape `input`, at `other`.'
+    def igammac_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`igammac` in place.'
     @builtins.property
     def imag(self) -> rushlight.core.tensor.Tensor:
         'A view of the imaginary parts.'
@@ -438,6 +541,8 @@ class TensorMethods:
         '`index_put` in place.'
     def index_select(self, dim: builtins.int, index: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         'The slices along `dim` at the given positions.'
+    def inner(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        'The sums of products over the last dimensions, for every pair of rows.'
     def int(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.int32)`.'
     def is_complex(self) -> builtins.bool:
@@ -468,6 +573,8 @@ class TensorMethods:
     @builtins.property
     def is_quantized(self) -> builtins.bool:
         'False: every tensor is dense and unquantised, on `cpu` or `meta`.'
+    def is_shared(self) -> builtins.bool:
+        'Whether the storage is in shared memory.'
     def is_signed(self) -> builtins.bool:
         'Whether the dtype has negative values.'
     @builtins.property
@@ -485,14 +592,26 @@ class TensorMethods:
         'Whether each element is negative infinity.'
     def isposinf(self) -> rushlight.core.tensor.Tensor:
         'Whether each element is positive infinity.'
+    def isreal(self) -> rushlight.core.tensor.Tensor:
+        'Whether each element has no imaginary part.'
     def item(self) -> typing.Any:
         'The only element, as a Python number.'
     @builtins.property
     def itemsize(self) -> builtins.int:
         'The size of one element, in bytes.'
+    def kron(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        'The Kronecker product: a copy of `other` for each element of `input`, scaled by it.'
     @builtins.property
     def layout(self) -> rushlight.core.devices.layout:
         'How the elements are stored: always `strided`.'
+    def lcm(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The least common multiple of each pair of integers.'
+    def lcm_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`lcm` in place.'
+    def ldexp(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        '`input * 2 ** other`.'
+    def ldexp_(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        '`ldexp` in place.'
     def le(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`input <= other`, for each element.'
     def le_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -531,6 +650,10 @@ class TensorMethods:
         '`log` in place.'
     def log_softmax(self, dim: builtins.int, dtype: rushlight.core.dtypes.dtype | None = None) -> rushlight.core.tensor.Tensor:
         'The logarithm of `softmax`, which stays accurate where that underflows.'
+    def logaddexp(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`log(exp(input) + exp(other))`, without overflow.'
+    def logaddexp2(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`log2(2 ** input + 2 ** other)`, without overflow.'
     def logical_and(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         'Whether both elements of each pair are nonzero.'
     def logical_and_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
@@ -547,6 +670,10 @@ class TensorMethods:
         'Whether exactly one element of each pair is nonzero.'
     def logical_xor_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`logical_xor` in place.'
+    def logit(self, eps: typing.Any = None) -> rushlight.core.tensor.Tensor:
+        '`log(input / (1 - input))`. Given `eps`, `input` is first kept that far inside 0 and 1.'
+    def logit_(self, eps: typing.Any = None) -> rushlight.core.tensor.Tensor:
+        '`logit` in place.'
     def logsumexp(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None, keepdim: builtins.bool = False) -> rushlight.core.tensor.Tensor:
         '`log(sum(exp(input)))` over `dim`, without overflow.'
     def long(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
@@ -555,6 +682,9 @@ class TensorMethods:
         '`input < other`, for each element.'
     def lt_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
         '`lt` in place.'
+    @builtins.property
+    def mH(self) -> rushlight.core.tensor.Tensor:
+        'The conjugate transpose of the last two dimensions. For a real tensor it is a view.'
     @builtins.property
     def mT(self) -> rushlight.core.tensor.Tensor:
         'A view with the last two dimensions swapped.'
@@ -594,6 +724,10 @@ class TensorMethods:
         '`mul` in place.'
     def mv(self, vec: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         'The product of a matrix and a vector.'
+    def mvlgamma(self, p: builtins.int) -> rushlight.core.tensor.Tensor:
+        'The logarithm of the gamma function of dimension `p`, for inputs above `(p - 1) / 2`.'
+    def mvlgamma_(self, p: builtins.int) -> rushlight.core.tensor.Tensor:
+        '`mvlgamma` in place.'
     def nan_to_num(self, nan: builtins.float | None = ..., posinf: builtins.float | None = None, neginf: builtins.float | None = None) -> rushlight.core.tensor.Tensor:
         "`input` with NaN and the infinities replaced: by default with 0 and the dtype's extremes."
     def nan_to_num_(self, nan: builtins.float | None = ..., posinf: builtins.float | None = None, neginf: builtins.float | None = None) -> rushlight.core.tensor.Tensor:
@@ -633,6 +767,10 @@ class TensorMethods:
         '`tensor`, with the dtype and device of this one.'
     def new_zeros(self, *shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, dtype: rushlight.core.dtypes.dtype | None = None, layout: rushlight.core.devices.layout | None = None, device: rushlight.core.devices.device | builtins.str | builtins.int | None = None, requires_grad: builtins.bool = False, pin_memory: builtins.bool = False) -> rushlight.core.tensor.Tensor:
         'A tensor of zeros, with the dtype and device of this one.'
+    def nextafter(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        'The neighbour of `input` in the direction of `other`.'
+    def nextafter_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`nextafter` in place.'
     def nonzero(self, *, as_tuple: builtins.bool = False) -> typing.Any:
         'The positions of the nonzero elements: a row for each, or a tensor for each dimension.'
     def norm(self, p: builtins.float | builtins.str | None = 'fro', dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, keepdim: builtins.bool = False, dtype: rushlight.core.dtypes.dtype | None = None) -> rushlight.core.tensor.Tensor:
@@ -662,8 +800,14 @@ class TensorMethods:
         '`input ** exponent`. Either may be a number.'
     def pow_(self, exponent: typing.Any) -> rushlight.core.tensor.Tensor:
         '`pow` in place.'
+    def prelu(self, weight: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        '`leaky_relu` with learned slopes: one for each channel (dimension 1), or one for all.'
     def prod(self, dim: builtins.int | None = None, keepdim: builtins.bool = False, *, dtype: rushlight.core.dtypes.dtype | None = None, **aliases: typing.Any) -> rushlight.core.tensor.Tensor:
         'The product along `dim`, or of everything. Integers and bools multiply as int64.'
+    def rad2deg(self) -> rushlight.core.tensor.Tensor:
+        'Radians as degrees.'
+    def rad2deg_(self) -> rushlight.core.tensor.Tensor:
+        '`rad2deg` in place.'
     def random_(self, *ends: builtins.int | None, generator: rushlight.core.generator.Generator | None = None, **named: builtins.int | None) -> rushlight.core.tensor.Tensor:
         '`random_(from=0, to=None)`: overwrite with whole numbers drawn uniformly from [from, to).\n\nWithout `to`, they go up to the last that the dtype holds with none missing below it.'
     def ravel(self) -> rushlight.core.tensor.Tensor:
@@ -743,6 +887,8 @@ class TensorMethods:
         '`sign`, or for complex numbers `input / abs(input)` with 0 at 0.'
     def sgn_(self) -> rushlight.core.tensor.Tensor:
         '`sgn` in place.'
+    def share_memory_(self) -> rushlight.core.tensor.Tensor:
+        'Move the storage to shared memory, so that writes show in every process that is sent it.'
     def short(self, memory_format: rushlight.core.devices.memory_format | None = None) -> rushlight.core.tensor.Tensor:
         '`to(torch.int16)`.'
     def sigmoid(self) -> rushlight.core.tensor.Tensor:
@@ -753,10 +899,16 @@ class TensorMethods:
         '1 for positive elements, -1 for negative ones, and otherwise 0.'
     def sign_(self) -> rushlight.core.tensor.Tensor:
         '`sign` in place.'
+    def signbit(self) -> rushlight.core.tensor.Tensor:
+        'Whether each element is negative, counting -0.'
     def sin(self) -> rushlight.core.tensor.Tensor:
         'The sine.'
     def sin_(self) -> rushlight.core.tensor.Tensor:
         '`sin` in place.'
+    def sinc(self) -> rushlight.core.tensor.Tensor:
+        '`sin(pi * input) / (pi * input)`, and 1 at 0.'
+    def sinc_(self) -> rushlight.core.tensor.Tensor:
+        '`sinc` in place.'
     def sinh(self) -> rushlight.core.tensor.Tensor:
         'The hyperbolic sine.'
     def sinh_(self) -> rushlight.core.tensor.Tensor:
@@ -785,6 +937,10 @@ class TensorMethods:
         '`squeeze` in place.'
     def std(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, unbiased: builtins.bool | None = None, keepdim: builtins.bool = False, *, correction: builtins.float | None = None, **aliases: typing.Any) -> typing.Any:
         'The standard deviation over `dim`. Squares are divided by their count less `correction` (1).'
+    def storage(self) -> typing.Any:
+        'The memory that this tensor views, as elements of its dtype.'
+    def storage_type(self) -> typing.Any:
+        'The class of `storage()`, such as `FloatStorage`.'
     def sub(self, other: typing.Any, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
         '`input - alpha * other`.'
     def sub_(self, other: typing.Any, *, alpha: typing.Any = 1) -> rushlight.core.tensor.Tensor:
@@ -865,11 +1021,17 @@ class TensorMethods:
         '`unsqueeze` in place.'
     def var(self, dim: builtins.int | collections.abc.Sequence[builtins.int] | None = None, unbiased: builtins.bool | None = None, keepdim: builtins.bool = False, *, correction: builtins.float | None = None, **aliases: typing.Any) -> typing.Any:
         'The variance over `dim`. Squares are divided by their count less `correction` (1).'
+    def vdot(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
+        'The inner product of two vectors, with the first conjugated.'
     def view(self, *shape: typing.Any, size: collections.abc.Sequence[builtins.int] | None = None, dtype: rushlight.core.dtypes.dtype | None = None) -> rushlight.core.tensor.Tensor:
         'The same elements with another shape, or the same bytes as another dtype.'
     def view_as(self, other: rushlight.core.tensor.Tensor) -> rushlight.core.tensor.Tensor:
         '`view(other.shape)`.'
     def where(self, condition: rushlight.core.tensor.Tensor, other: typing.Any) -> rushlight.core.tensor.Tensor:
         'This tensor where `condition` holds, and `other` elsewhere.'
+    def xlogy(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`input * log(other)`, and 0 where `input` is 0, unless `other` is NaN.'
+    def xlogy_(self, other: typing.Any) -> rushlight.core.tensor.Tensor:
+        '`xlogy` in place.'
     def zero_(self) -> rushlight.core.tensor.Tensor:
         'Set every element to zero.'

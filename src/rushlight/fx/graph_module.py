@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import keyword
 import textwrap
 from collections.abc import Mapping
 from typing import Any
@@ -112,7 +113,7 @@ class GraphModule(Module):
         for child_name, child in self.named_children():
             if isinstance(child, GraphModule):
                 parts.append(child._readable(child_name))
-        name = name if name.isidentifier() else "GraphModule"
+        name = name if name.isidentifier() and not keyword.iskeyword(name) else "GraphModule"
         return f"class {name}(torch.nn.Module):\n" + textwrap.indent("\n".join(parts), "    ")
 
     def _get_name(self) -> str:

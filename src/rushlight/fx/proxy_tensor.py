@@ -52,7 +52,7 @@ def reenter_make_fx(fn: Callable[..., Any]) -> Callable[..., GraphModule]:
 def get_proxy_mode() -> ProxyTorchDispatchMode | None:
     """The mode of the trace that is being made, if any."""
     tracer = local.state.tracer
-    return tracer and ProxyTorchDispatchMode(tracer)  # type: ignore[no-any-return]
+    return tracer and ProxyTorchDispatchMode(tracer)
 
 
 def disable_proxy_modes_tracing() -> override:

@@ -58,6 +58,19 @@ def _write(flat: Tensor, values: Tensor, spec: Spec) -> Tensor:
     return _scatter.apply(flat, values, spec.shape, spec.stride(), spec.offset)
 
 
+def without_repeats(t: Tensor, spec: Spec) -> Tensor:
+    """One slice of `t` along each dimension in which `spec` shows the same elements again."""
+    for dim, (size, stride) in enumerate(zip(spec.shape, spec.stride())):
+        t = t.narrow(dim, 0, 1) if stride == 0 and size > 1 else t
+    return t
+
+
+def with_window(x: Tensor, values: Tensor, window: Spec) -> Tensor:
+    """`as_strided_scatter`, for values that are equal wherever the window repeats an element."""
+    values = without_repeats(values, window)
+    return _scatter.apply(x, values, values._rl_shape, window.stride(), window.offset)
+
+
 def _spread(grad: Tensor, spec: Spec, length: int) -> Tensor:
     """The gradient of a storage of `length` elements, from that of a view of it."""
     flat = grad.new_zeros(length)
@@ -200,13 +213,13 @@ def _overlaid(x: Tensor, own: Spec, source: Tensor, window: Spec, length: int) -
 def overlay(x: Tensor, own: Spec, source: Tensor, window: Spec) -> Tensor:
     """`x` after `source` is written, if they lay in one storage as `own` and `window` say."""
     length, own, window = _shifted(own, window)
-    return _overlaid(x, own, source, window, length)
+    return _read(with_window(with_window(x.new_zeros(length), x, own), source, window), own)
 
 
 def window_on(x: Tensor, own: Spec, window: Spec) -> tuple[Any, ...]:
     """The arguments of `as_strided` that show `window`, if `x` had the layout `own`."""
     length, own, window = _shifted(own, window)
-    return _write(x.new_zeros(length), x, own), window.shape, window.stride(), window.offset
+    return with_window(x.new_zeros(length), x, own), window.shape, window.stride(), window.offset
 
 
 @_scatter.jvp

@@ -21,9 +21,9 @@ def _copying(view: Op) -> Fused:
         lambda *args: view.apply(*args).clone(memory_format=contiguous_format),
     )
     op.normalize_rule, op.differentiable = view.normalize_rule, view.differentiable
-    if view.derivative:
-        rules = dict(zip(view.derivative.names, view.derivative.rules))
-        op.derivative = Derivative(op, rules, view.derivative.holomorphic)
+    known = view.derivative
+    rules = dict(zip(known.names, known.rules)) if known else {}
+    op.derivative = Derivative(op, rules, bool(known and known.holomorphic))
 
     @op.meta
     def _(x: Tensor, *rest: Any) -> Spec:

@@ -248,4 +248,4 @@ def _is_differentiated(tensors: list[Tensor]) -> bool:
 
 def _look_up(name: str) -> HigherOrderOperator:
     import_module("rushlight.control")  # defines the built-in ones
-    return getattr(OPERATORS, name)  # type: ignore[no-any-return]
+    return getattr(OPERATORS, name)

@@ -101,8 +101,10 @@ class Scope(Level):
         return self.pass_function(call._replace(forward=forward), args, needs)
 
     def pass_function(self, call: Call, args: Sequence[Any], needs: Needs) -> Outcome:
-        outcome: Outcome = self.pass_down(lambda *given: run_function(call, given, needs), args)
-        return outcome
+        output, notes = self.pass_down(lambda *given: run_function(call, given, needs), args)
+        # The levels above know their inputs in the notes by identity.
+        given = {id(self.resolve(t)): t for t in tree_leaves(args) if isinstance(t, Tensor)}
+        return output, notes and notes.map(lambda t: given.get(id(t), t))
 
     def takes_whole(self, op: Op) -> bool:
         return True
@@ -153,6 +155,9 @@ class StandIns(Scope):
     def __init__(self) -> None:
         super().__init__()
         self.fake_mode = FakeTensorMode(allow_non_fake_inputs=True)
+        stack = local.state.levels
+        #: The levels outside, which the function runs without.
+        self.hidden: tuple[Level, ...] = (*getattr(stack[0], "hidden", ()), *stack) if stack else ()
         #: Each fake, with the tensor that it stands for.
         self.captured: list[tuple[Tensor, Tensor]] = []
 

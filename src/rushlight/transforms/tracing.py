@@ -116,6 +116,9 @@ class Tracer:
                 if item is not None:
                     self.track(item, self.graph.call_function(operator.getitem, (node, key)))
 
+    def share_node(self, twin: Tensor, t: Tensor) -> None:
+        self._nodes[twin] = self._node_for(t)
+
     def _example(self, value: Any) -> Any:
         if not isinstance(value, Tensor):
             return value
@@ -280,7 +283,7 @@ def trace(
         outputs, output_structure = tree_flatten(result)
         outputs = [release(t) if isinstance(t, Tensor) else t for t in outputs]
         if _is_plain_nest(result):
-            output_structure, outputs = None, output_structure.unflatten(outputs)
+            outputs, output_structure = output_structure.unflatten(outputs), None
         tracer.finish(outputs)
     originals = {id(fake): original for fake, original in scope.captured}
     tracer.root.update({name: originals.get(id(t), t) for name, t in tracer.root.items()})

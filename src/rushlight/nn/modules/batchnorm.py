@@ -7,6 +7,7 @@ from typing import Any
 from ...core import dtypes
 from ...core.execute import check_batched_write
 from ...core.grad_mode import no_grad
+from ...core.state import local
 from ...core.tensor import Tensor
 from ...ops.namespace import FUNCTIONS
 from ..functional import normalization as F
@@ -35,6 +36,27 @@ def reset_affine(module: Any) -> None:
     for name in ("weight", "bias"):
         if (parameter := getattr(module, name, None)) is not None:
             parameter.fill_(_INITIAL[name])
+
+
+def _averaging(mean: Any, var: Any, momentum: float | None, count: Tensor | None) -> Any:
+    """The statistics and momentum to pass to the norm, and what to call after it.
+
+    A momentum of None asks for the plain average of all batches, which depends on their count.
+    """
+    if momentum is not None or count is None:
+        return mean, var, momentum or 0.0, lambda: None
+    if count._rl_array is not None and not local.state.intercepted:
+        return mean, var, 1 / (count.item() + 1), lambda: None
+    # The count cannot be read, so copies take the batch's statistics, and ops do the rest.
+    for held in (mean, var):
+        check_batched_write("batch_norm", held, [count])
+    seen = mean.clone(), var.clone()
+
+    def finish() -> None:
+        for held, new in zip((mean, var), seen):
+            held.lerp_(new, 1 / (count + 1).to(held.dtype))
+
+    return *seen, 1.0, finish
 
 
 class _NormBase(Module):
@@ -161,21 +183,12 @@ class _BatchNorm(_NormBase):
         count = self.num_batches_tracked if self.training and self.track_running_stats else None
         if count is not None and mask is not None:
             check_batched_write("batch_norm, to update num_batches_tracked,", count, [mask])
-        pending = []
-        if momentum is None and count is not None and count._rl_level is not None:
-            # Under a transform the momentum is a tensor, so copies take the batch's statistics.
-            for held in (mean, var):
-                check_batched_write("batch_norm", held, [count])
-            pending = [(held, held.clone()) for held in (mean, var)]
-            mean, var, momentum = pending[0][1], pending[1][1], 1.0
-        elif momentum is None:  # the plain average of all batches
-            momentum = 0.0 if count is None else 1 / (count.item() + 1)
+        mean, var, momentum, finish = _averaging(mean, var, momentum, count)
         use_batch = self.training or (mean is None and var is None)
         out = F.batch_norm(
             input, mean, var, self.weight, self.bias, use_batch, momentum, self.eps, mask=mask
         )
-        for held, seen in pending:
-            held.lerp_(seen, 1 / (self.num_batches_tracked + 1).to(held.dtype))
+        finish()
         # An empty batch counts, as in PyTorch, unless the count would dilute the plain average.
         if count is not None and (self.momentum is not None or 0 not in input._rl_shape):
             count.add_(1 if mask is None else mask.sum() > 1)

@@ -8,7 +8,7 @@ from typing import Any
 from ...core import dtypes
 from ...core.tensor import Tensor
 from ..functional import normalization as F
-from .batchnorm import _LazyNormBase, _NormBase
+from .batchnorm import _averaging, _LazyNormBase, _NormBase
 
 __all__ = [
     "InstanceNorm1d", "InstanceNorm2d", "InstanceNorm3d",
@@ -63,11 +63,12 @@ class _InstanceNorm(_NormBase):
             mean, var = self.running_mean, self.running_var
         if momentum is None:  # the plain average of all batches, which alone needs their count
             count = self.num_batches_tracked if tracks and self.training else None
-            momentum = 0.0 if count is None else 1 / (count.item() + 1)
+        mean, var, momentum, finish = _averaging(mean, var, momentum, count)
         use_input = self.training or not tracks
         out = F.instance_norm(
             input, mean, var, self.weight, self.bias, use_input, momentum, self.eps, mask=mask
         )
+        finish()
         if count is not None and 0 not in input._rl_shape:
             count.add_(1 if mask is None else (mask.flatten(1).sum(1) > 1).any())
         return out if batched else out.squeeze(0)

@@ -12,7 +12,9 @@ from ...core.op import Op
 from ...core.pytree import tree_flatten, tree_map
 from ...core.state import local, override
 from ...core.tensor import Tensor
+from ...ops.namespace import FUNCTIONS
 from ..batching import Vmap
+from ..scopes import StandIns
 from .axes import bind, with_every
 from .dim import Dim
 from .tensors import DimTensor, HasDims, arranged, data_of, dims_of, union_of_dims, with_dims
@@ -27,8 +29,8 @@ class DimLevel(Vmap):
 
     def position(self) -> Tensor:
         """Each member's place in the batch."""
-        with override(levels=()):
-            return self.member_of(self.dim._rl_data)
+        with override(levels=(), fake_mode=None, tracer=None):
+            return self.member_of(FUNCTIONS["arange"](int(self.size), device="cpu"))
 
 
 class Levels:
@@ -39,7 +41,11 @@ class Levels:
 
     def __init__(self, dims: Iterable[Dim], join_enclosing: bool = True) -> None:
         stack = local.state.levels if join_enclosing else ()
-        self.enclosing = {level.dim: level for level in stack if isinstance(level, DimLevel)}
+        #: The levels that a recording has set aside.
+        self.hidden = stack[0].hidden if stack and isinstance(stack[0], StandIns) else ()
+        self.enclosing = {
+            level.dim: level for level in (*self.hidden, *stack) if isinstance(level, DimLevel)
+        }
         self.own = {dim: DimLevel(dim) for dim in dims if dim not in self.enclosing}
 
     @contextmanager
@@ -57,7 +63,7 @@ class Levels:
         outer = [level for dim, level in self.enclosing.items() if dim in dims]
         inner = [level for dim, level in self.own.items() if dim in dims]
         data = arranged(t, [level.dim for level in outer + inner])
-        if outer and data._rl_level is not None:
+        if outer and (data._rl_level is not None or outer[0] in self.hidden):
             # Outer levels cannot get beneath a transform's wrapper, so each member picks a copy.
             if written:
                 raise NotImplementedError(

@@ -23,7 +23,7 @@ from ...core.tensor import Tensor
 from ...ops.namespace import FUNCTIONS, METHODS
 from .axes import spread
 from .bytecode import method_called_at_once
-from .entering import run_op
+from .entering import Levels, run_op
 from .tensors import DimTensor, axis_of, data_of, dims_of, union_of_dims, with_dims
 
 REDUCTIONS = ("sum", "mean")
@@ -174,6 +174,8 @@ def _delay(a: Any, b: Any, summed_at_once: bool) -> Product | None:
         return None  # these may be over by the time that it is computed
 
     dims, shape = tuple(union_of_dims((a, b))), geometry.broadcast(a._rl_shape, b._rl_shape)
+    if state.levels and Levels(dims).enclosing:
+        return None  # an operand may already vary along that dim, as a member of its level
     sizes = {id(dim): dim.size for dim in dims} | dict(zip(range(-len(shape), 0), shape))
     parts = [(t, _pending(t) if t._rl_dtype is dtype else []) for t in (a, b)]
     if not summed_at_once:

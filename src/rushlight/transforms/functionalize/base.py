@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...core.dispatch import release
+from ...core.op import Op
 from ...core.pytree import tree_map_only
 from ...core.tensor import Tensor
 from ..custom.call import (
@@ -33,6 +34,9 @@ class Functional(Level):
     def adopt(self, value: Tensor) -> Tensor:
         """What a new result of the levels below is here."""
         return value
+
+    def takes_whole(self, op: Op) -> bool:
+        return True
 
     def finish(self) -> None:
         """Runs after the function has returned, with this level off."""

@@ -16,7 +16,7 @@ from ...core.state import local, override
 from ...core.tensor import Spec, Tensor, spec_of, without_data
 from ...core.views import Steps, check_in_place, replay
 from ...ops.copies import copy
-from ...ops.strided import as_strided_op, may_overlap, overlay
+from ...ops.strided import as_strided_op, may_overlap, overlay, with_window, without_repeats
 from ..levels import Wrapper, layers_of
 from ..scopes import may_be_differentiated
 from .base import Functional
@@ -50,8 +50,8 @@ class _Memory:
         if new.stride() == spec.stride() and new._rl_offset == spec.offset:
             return new
         if spec.offset == 0 and geometry.is_dense(spec.shape, spec.stride()):
-            return copy(self.value, new)  # type: ignore[no-any-return]
-        return self.value.as_strided_scatter(new, spec.shape, spec.stride(), spec.offset)
+            return copy(self.value, new)
+        return with_window(self.value, new, spec)
 
 
 class WithoutWrites(Functional):
@@ -171,12 +171,9 @@ class WithoutWrites(Functional):
             if memory.tracked and may_be_differentiated(memory.value):
                 check_in_place("functionalize", memory.outside)
         for memory in memories:
-            target, value = memory.outside, memory.value
             with override(grad_enabled=memory.tracked):
-                for dim, stride in enumerate(memory.spec.stride()):
-                    if stride == 0 and target.shape[dim] > 1:
-                        target, value = target.narrow(dim, 0, 1), value.narrow(dim, 0, 1)
-                target.copy_(value)
+                target = without_repeats(memory.outside, memory.spec)
+                target.copy_(without_repeats(memory.value, memory.spec))
 
 
 def _with_view_set(memory: _Memory, steps: Steps, new: Tensor) -> Tensor:
@@ -194,7 +191,7 @@ def _with_view_set(memory: _Memory, steps: Steps, new: Tensor) -> Tensor:
                 "functionalize: cannot write through both a change of dtype and a view that "
                 "overlaps itself or has freely chosen strides"
             )
-        return root.as_strided_scatter(new, spec.shape, spec.stride(), spec.offset)
+        return with_window(root, new, spec)
     sources = [root]
     for step in steps[:-1]:
         sources.append(replay((step,), sources[-1]))

@@ -21,6 +21,9 @@ def _lies_as(t: Tensor, spec: Spec) -> bool:
 
 
 class WithoutViews(Functional):
+    def takes_whole(self, op: Op) -> bool:
+        return False  # a trace would take a fused op apart, into views among other things
+
     def run(self, op: Op, args: Sequence[Any]) -> Any:
         if op.piece_rule is not None:
             pieces = (op.piece_rule(n, *args) for n in range(len(op.meta_rule(*args))))
@@ -30,7 +33,12 @@ class WithoutViews(Functional):
         with self.suspended():
             if op.is_view:
                 return self._view(op, args)
-            out = op.apply(*op.map_tensors(self.unwrap, args))
+            values = op.map_tensors(self.unwrap, args)
+            if op.mutates and self.owns(args[0]):  # the last write to part of an expanded input
+                target = args[0]
+                window = target.shape, target.stride(), target._rl_offset
+                values[0] = self.unwrap(target._rl_base).as_strided(*window)
+            out = op.apply(*values)
         if op.mutates:
             return args[0]
         if op.compute_rule is not None or not any(map(self.owns, op.tensors(args))):

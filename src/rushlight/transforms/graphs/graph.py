@@ -248,9 +248,8 @@ class Graph:
             return nodes[leaf] if isinstance(leaf, _Named) else leaf
 
         for op, target, args, kwargs, name in rows:
-            nodes[name] = self.create_node(
-                op, target, *map_aggregate((args, kwargs), resolve), name
-            )
+            args, kwargs = map_aggregate((args, kwargs), resolve)
+            nodes[name] = self.create_node(op, target, args, kwargs, name)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Graph:
         copied, nodes = Graph(), dict[Node, Node]()
