@@ -1,4 +1,4 @@
-"""Special functions. Airy's, Bessel's J, Y and K, `zeta` and the incomplete gamma ones need SciPy."""
+"""Special functions. SciPy serves Airy's, Bessel's J, Y and K, `zeta` and the incomplete gamma."""
 
 from __future__ import annotations
 

@@ -1,3 +1,3 @@
 """The rarer pointwise functions, special functions and Fourier transforms."""
 
-from . import floats, logarithms  # noqa: F401 (each registers its ops)
+from . import floats, logarithms, short_time, windows  # noqa: F401 (each registers its ops)

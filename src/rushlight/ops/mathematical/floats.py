@@ -146,5 +146,5 @@ def _(outs: tuple[np.ndarray, np.ndarray], x: np.ndarray) -> None:
 
 @public(out=True)
 def frexp(input: Tensor) -> Any:
-    """`(mantissa, exponent)` with `input = mantissa * 2 ** exponent`, and sizes from 1/2 up to 1."""
+    """`(mantissa, exponent)` with `input = mantissa * 2 ** exponent`, and sizes in [1/2, 1)."""
     return FloatParts(*_frexp(input))
