@@ -180,7 +180,7 @@ for _name, _member in list(vars(Tensor).items()):
         attach(_name, _member)
 for _kind in (Op, Packet):
     _call = _OpCall(public_copy(_kind.__call__, f"{_kind.__name__}.__call__"), _kind.__call__, True)
-    _kind.__call__ = _call.public
+    _kind.__call__ = _call.public  # type: ignore[method-assign]
 Tensor.__torch_function__ = classmethod(_default_handler)
 Tensor.__torch_dispatch__ = NO_DISPATCH
-Tensor.__init_subclass__ = classmethod(_init_subclass)  # type: ignore[assignment]
+Tensor.__init_subclass__ = classmethod(_init_subclass)
