@@ -30,9 +30,26 @@ def dot(total: Value, a: Value, b: Value) -> Value:
             symbol = "llvm.aarch64.neon.sdot.v4i32.v16i8"
         result = builder.call(symbol, total.llvm, total.argument, a.argument, b.argument)
         return Value(result, int32, lanes)
-    # For int16, LLVM makes this one instruction on any x86.
+    if a.type == b.type == int16 and lanes == 8 and "avx2" in builder.target.features:
+        # LLVM finds this instruction in the form below too, but not where an operand is constant.
+        result = builder.call("llvm.x86.avx2.pmadd.wd", total.llvm, a.argument, b.argument)
+        return total + Value(result, int32, lanes)
     products = a.to(int32) * b.to(int32)
     while products.lanes > lanes:
-        even, odd = (products.pick(*range(first, products.lanes, 2)) for first in (0, 1))
-        products = even + odd
+        products = _paired(products)
     return total + products
+
+
+def pair_dots(a: Value, b: Value) -> Value:
+    """Products of uint8 and int8 lanes, summed in pairs. Every sum must fit int16."""
+    builder, lanes = active(), a.lanes // 2
+    if {16: "avx2", 32: "avx512bw"}.get(lanes) in builder.target.features:
+        symbol = "avx2.pmadd.ub.sw" if lanes == 16 else "avx512.pmaddubs.w.512"
+        result = builder.call(f"llvm.x86.{symbol}", int16.llvm(lanes), a.argument, b.argument)
+        return Value(result, int16, lanes)
+    return _paired(a.to(int16) * b.to(int16))
+
+
+def _paired(vector: Value) -> Value:
+    even, odd = (vector.pick(*range(first, vector.lanes, 2)) for first in (0, 1))
+    return even + odd

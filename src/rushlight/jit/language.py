@@ -15,7 +15,7 @@ from .control import (
     vector_width,
     when,
 )
-from .dot_products import dot, dot_types
+from .dot_products import dot, dot_types, pair_dots
 from .elements import ELEMENTS
 from .kernel import Fixed, kernel
 from .memory import Array, ArrayHeader, List, Pointer, python_api, scratch, type_of
@@ -25,6 +25,7 @@ from .values import (
     Value,
     as_value,
     boolean,
+    evens_first,
     float32,
     float64,
     int32,
@@ -34,9 +35,42 @@ from .values import (
 )
 
 __all__ = [
-    "ELEMENTS", "Array", "ArrayHeader", "Fixed", "Lanes", "List", "Operand", "Pointer", "Reduction",
-    "Sum", "Type", "Value", "Variable", "as_value", "boolean", "dot", "dot_types", "first_lanes",
-    "float32", "float64", "fold", "int32", "int64", "kernel", "lanes", "loop", "parallel",
-    "parallel_ranges", "python_api", "repeat_while", "scratch", "shuffle", "transposed", "type_of",
-    "vector_width", "when",
+    "ELEMENTS",
+    "Array",
+    "ArrayHeader",
+    "Fixed",
+    "Lanes",
+    "List",
+    "Operand",
+    "Pointer",
+    "Reduction",
+    "Sum",
+    "Type",
+    "Value",
+    "Variable",
+    "as_value",
+    "boolean",
+    "dot",
+    "dot_types",
+    "evens_first",
+    "first_lanes",
+    "float32",
+    "float64",
+    "fold",
+    "int32",
+    "int64",
+    "kernel",
+    "lanes",
+    "loop",
+    "pair_dots",
+    "parallel",
+    "parallel_ranges",
+    "python_api",
+    "repeat_while",
+    "scratch",
+    "shuffle",
+    "transposed",
+    "type_of",
+    "vector_width",
+    "when",
 ]  # fmt: skip

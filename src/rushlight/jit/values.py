@@ -279,3 +279,9 @@ def transposed(vectors: list[Value]) -> list[Value]:
             for i in range(width)
         ]
     return vectors
+
+
+def evens_first(vectors: list[Value]) -> list[Value]:
+    """The even lanes of an even number of vectors laid end to end, and then the odd lanes."""
+    pairs, span = list(zip(vectors[::2], vectors[1::2])), 2 * vectors[0].lanes
+    return [shuffle(a, b, range(odd, span, 2)) for odd in (0, 1) for a, b in pairs]

@@ -1,6 +1,9 @@
 """`torchao.quantization`: models whose weights are int8, float8 or int4."""
 
 from . import _layers  # noqa: F401 (it registers the handlers)
+from ._checkpoints import Int8Activations as _Int8Activations
+from ._checkpoints import KernelPreference as _KernelPreference
+from ._checkpoints import MappingType
 from ._configs import (
     AOBaseConfig,
     Float8DynamicActivationFloat8WeightConfig,
@@ -8,7 +11,6 @@ from ._configs import (
     Int4WeightOnlyConfig,
     Int8DynamicActivationInt8WeightConfig,
     Int8WeightOnlyConfig,
-    MappingType,
 )
 from ._quantize import quantize_, register_quantize_module_handler
 from ._tensors import Float8Tensor, Int4Tensor, Int8Tensor
@@ -22,7 +24,17 @@ __all__ = [
     "register_quantize_module_handler",
 ]  # fmt: skip
 
-#: What a checkpoint may name under `weights_only=True`.
+_TORCHAO = "torchao.quantization"
+#: What a checkpoint may name under `weights_only=True`. `save` writes a class's first name.
 _CHECKPOINT_NAMES = {
-    f"rushlight.quant.{cls.__name__}": cls for cls in (Int8Tensor, Float8Tensor, Int4Tensor)
+    "rushlight.quant.Int8Tensor": Int8Tensor,
+    "rushlight.quant.Float8Tensor": Float8Tensor,
+    "rushlight.quant.Int4Tensor": Int4Tensor,
+    f"{_TORCHAO}.Int8Tensor": Int8Tensor,
+    f"{_TORCHAO}.Float8Tensor": Float8Tensor,
+    f"{_TORCHAO}.granularity.PerRow": PerRow,
+    f"{_TORCHAO}.granularity.PerTensor": PerTensor,
+    f"{_TORCHAO}.quant_primitives.MappingType": MappingType,
+    f"{_TORCHAO}.quantize_.common.kernel_preference.KernelPreference": _KernelPreference,
+    f"{_TORCHAO}.quantize_.workflows.int8.int8_tensor.QuantizeTensorToInt8Kwargs": _Int8Activations,
 }

@@ -6,20 +6,12 @@ Arguments that only choose a GPU kernel or its layout are accepted, and have no 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from ..core import dtypes
+from ._checkpoints import MappingType
 from ._tensors import Float8Tensor, Int4Tensor, Int8Tensor, QuantizedTensor, check_float8
 from .granularity import Granularity, PerGroup, PerRow, PerTensor, _check
-
-
-class MappingType(Enum):
-    """How floats map to integers. Int8 tensors are all `SYMMETRIC`."""
-
-    SYMMETRIC = auto()
-    SYMMETRIC_NO_CLIPPING_ERR = auto()
-    ASYMMETRIC = auto()
 
 
 class Scheme(NamedTuple):

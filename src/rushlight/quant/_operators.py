@@ -40,8 +40,8 @@ def _frozen(t: QuantizedTensor) -> Tensor:
     """The values, read-only: they stand in for a view, and a write to them would be lost."""
     values = t.dequantize().contiguous()
     if values._rl_array is not None:
-        for array in (values._rl_array, values.untyped_storage()._buffer):
-            array.flags.writeable = False
+        buffer: Any = values.untyped_storage()._buffer
+        values._rl_array.flags.writeable = buffer.flags.writeable = False
     return values
 
 
@@ -60,7 +60,7 @@ def on_values(func: Op, types: Any, args: Any, kwargs: Any) -> Any:
 OPS.fall_back(QuantizedTensor, on_values)
 
 
-@QuantizedTensor.implements([Tensor.tolist, Tensor.numpy])
+@QuantizedTensor.implements([Tensor.tolist, Tensor.numpy, Tensor.__array__])
 def _(func: Any, types: Any, args: Any, kwargs: Any) -> Any:
     return func(_frozen(args[0]), *args[1:], **kwargs)
 

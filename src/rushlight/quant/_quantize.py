@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import ctypes
+import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -69,6 +71,9 @@ def _quantize_weights(layers: dict[str, Module], scheme: Scheme) -> None:
         for module in modules:
             module.weight = weight
         buffers.pool.trim(0)  # or the floats would stay resident, waiting to be recycled
+    # glibc keeps freed blocks of up to 32 MiB too.
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(ctypes.c_size_t(0))
 
 
 def _apply_handler(model: Module, layers: dict[str, Module], handler: Any, config: Any) -> None:

@@ -11,6 +11,7 @@ from ..core.state import local
 from ..core.tensor import Tensor
 from ..kernels.quantized import CODES, TINY
 from ..ops import quantized as ops
+from ._checkpoints import from_torchao
 from .granularity import Granularity, PerGroup, PerRow, _scale_shape
 from .utils import TorchAOBaseTensor
 
@@ -95,7 +96,7 @@ class QuantizedTensor(TorchAOBaseTensor):
         return ops.matrix_shape(qdata, scale, zero)[:: -1 if transposed else 1]
 
     def __setstate__(self, state: Any) -> None:
-        super().__setstate__(state)
+        super().__setstate__(from_torchao(state) if "block_size" in state else state)
         qdata, scale = getattr(self, "qdata", None), getattr(self, "scale", None)
         shape = self._shape_of(qdata, scale, self.zero_point, self.transposed)
         if shape != self._rl_shape:

@@ -87,9 +87,15 @@ class Matrix:
         raw = self.bytes(row)[columns]
         if self.code is INT8:
             return raw.to(float32)
-        # By way of float16, whose subnormals convert at full speed. e5m2 is its top byte.
-        half = raw.to(int16) << 8 if self.code is E5M2 else (raw.to(int16) << 7) & ~0x4000
+        return self.from_halves(raw.to(int16) << (8 if self.code is E5M2 else 7))
+
+    def from_halves(self, shifted: Value) -> Value:
+        """Float8 codes go by way of float16, whose subnormals convert at full speed.
+
+        e5m2 is its top byte. e4m3 lies a bit lower, where a copy of its sign must be cleared.
+        """
         element = ELEMENTS["float16"]
+        half = shifted if self.code is E5M2 else shifted & ~0x4000
         return element.widen(half.to(element.stored))
 
     def values(self, row: Value, columns: Lanes) -> Value:

@@ -3,17 +3,15 @@
 A tile of results is a few rows of input against a few rows of weights, each a dot product.
 
 Note [Arranged inputs]
-Rows are read a step at a time, where a step is one register of bytes. The input is first copied
+Rows are read a step at a time: one register of bytes, or two. The input is first copied
 into the order in which a step yields its weights. The last step of a row reaches back over the one
 before instead of past the end, and the copy holds zeros for the overlap, so nothing is masked.
 """
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterator
-from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 from ...jit import maths
 from ...jit.builder import active
@@ -28,18 +26,21 @@ from ...jit.language import (
     as_value,
     dot,
     dot_types,
+    evens_first,
     float32,
     fold,
     int32,
     kernel,
     lanes,
     loop,
+    pair_dots,
     parallel,
     shuffle,
     vector_width,
 )
-from ...jit.values import uint32
-from .formats import INT4, INT8, TINY, Matrix
+from ...jit.values import uint8, uint16
+from . import nibbles
+from .formats import E4M3, INT4, INT8, Matrix
 
 #: Rows of weights in the widest tile, and so the fewest that a matrix may have.
 TILE = 4
@@ -58,10 +59,10 @@ def room(rows: int, columns: int) -> int:
 
 
 class _Steps:
-    """The steps along a row, and the arranged input: `vectors` registers for each step."""
+    """The steps along a row, and the arranged input: `vectors` for each `reads` of weights."""
 
-    def __init__(self, w: Matrix, space: Array, type: Type, vectors: int) -> None:
-        self.size = step_of(w.per_byte, vector_width())
+    def __init__(self, w: Matrix, space: Array, type: Type, vectors: int, reads: int = 1) -> None:
+        self.size = step_of(w.per_byte, vector_width()) * reads
         self._count, self._last = (w.columns + self.size - 1) // self.size, w.columns - self.size
         self._space = Pointer((space.data + _LINE - 1) & -_LINE, type)
         self._vectors, self._lanes = vectors, vector_width() * 32 // type.bits
@@ -143,80 +144,27 @@ def _add_product(total: Variable, a: Value, b: Value) -> None:
     total.set(maths.fma(a, b, total.get()))
 
 
+def _takes_evens_first(w: Matrix) -> bool:
+    """One multiplication then widens and shifts e4m3 codes, which spares x86's shuffle units."""
+    return w.code is E4M3 and not w.group and vector_width() > 4
+
+
 def _byte_step(tile: _Tile, w: Matrix, steps: _Steps, step: Value, column: Value) -> None:
     width = vector_width()
     together = 1 if w.code is INT8 else 2  # float8 passes through registers of float16
     for first in range(0, 4, together):
         for row, totals in zip(tile.weights, tile.totals):
-            codes = w.floats(row, Lanes(column + first * width, together * width))
+            if _takes_evens_first(w):
+                factors = as_value(128 << 4 * first, uint16).spread(2 * width).regrouped(uint8)
+                codes = w.from_halves(pair_dots(factors, w.bytes(row)[Lanes(column, 4 * width)]))
+            else:
+                codes = w.floats(row, Lanes(column + first * width, together * width))
             for part in range(together):
                 weights, v = codes.pick(*range(part * width, (part + 1) * width)), first + part
                 if w.group:
                     weights = weights * w.scales[w.group_of(row, column + v * width)]
                 for m, total in zip(tile.inputs, totals):
                     _add_product(total, weights, steps[m, step, v])
-
-
-# Note [Nibbles]
-# A register of int4 codes is a vector of words. Lane i of input vector j meets nibble j of word i,
-# and the sum of the eight meets the zero point. Nibbles are read as unsigned: each code plus 8.
-#
-# Where the CPU multiplies bytes, each input becomes three signed bytes, in a unit that its word's
-# eight inputs share. That is 24 bits of the largest of them, as float32 has, and takes 17
-# instructions a register in place of 29. Elsewhere a nibble is masked where it lies in its half
-# word, and its input is divided to make up for that.
-
-_LARGEST_DIGITS = 8e6  # just under the most that three signed bytes hold
-
-
-def _multiplies_bytes() -> bool:
-    return dot_types()[0].bits == 8
-
-
-def _arranged_for_nibbles(vectors: list[Value]) -> list[Value]:
-    """A step's inputs as their sum, and then either eight floats or a unit and six digits."""
-    for _ in range(3):
-        pairs, span = list(zip(vectors[::2], vectors[1::2])), 2 * vector_width()
-        vectors = [shuffle(a, b, range(odd, span, 2)) for odd in (0, 1) for a, b in pairs]
-    total = reduce(operator.add, vectors)
-    if not _multiplies_bytes():
-        return [total, *(x * 16.0 ** -(j % 4) for j, x in enumerate(vectors))]
-    unit = maths.maximum(reduce(maths.maximum, map(abs, vectors)) / _LARGEST_DIGITS, TINY)
-    digits = [(maths.round(x / unit).to(int32) + 0x808080) ^ 0x808080 for x in vectors]
-    planes = [
-        reduce(operator.or_, ((d >> shift & 255) << 8 * n for n, d in enumerate(digits[odd::2])))
-        for shift in (16, 8, 0)
-        for odd in (0, 1)
-    ]
-    return [total, unit, *(plane.view(float32) for plane in planes)]
-
-
-# These two yield the sum of each word's products, with the numbers of its weight and input rows.
-_Sums: TypeAlias = Iterator[tuple[int, int, Value]]
-
-
-def _sums_of_digits(words: list[Value], inputs: list[Callable[[int], Value]]) -> _Sums:
-    weight_type, input_type = dot_types()
-    halves = [
-        [((w >> shift) & 0x0F0F0F0F).regrouped(weight_type) for w in words] for shift in (0, 4)
-    ]
-    for r, arranged in enumerate(inputs):
-        sums = [as_value(0, int32).spread(vector_width())] * len(words)
-        for n in range(6):  # all rows in step, since each is one long chain
-            digits = arranged(2 + n).regrouped(input_type)
-            sums = [
-                dot(s if n % 2 else s << 8, half, digits) for s, half in zip(sums, halves[n % 2])
-            ]
-        yield from ((c, r, s.to(float32) * arranged(1)) for c, s in enumerate(sums))
-
-
-def _sums_of_floats(words: list[Value], inputs: list[Callable[[int], Value]]) -> _Sums:
-    for c, word in enumerate(words):
-        sums = [as_value(-0.0, float32)] * len(inputs)
-        for j in range(8):
-            nibble = ((word >> j // 4 * 16) & 15 << j % 4 * 4).to(int32).to(float32)
-            sums = [maths.fma(nibble, arranged(1 + j), s) for arranged, s in zip(inputs, sums)]
-        yield from ((c, r, s) for r, s in enumerate(sums))
 
 
 def _nibble_step(tile: _Tile, w: Matrix, steps: _Steps, step: Value, column: Value) -> None:
@@ -230,9 +178,9 @@ def _nibble_step(tile: _Tile, w: Matrix, steps: _Steps, step: Value, column: Val
         return numbers[Lanes(first, groups)].pick(*(i * groups // width for i in range(width)))
 
     inputs: list[Any] = [lambda v, m=m: steps[m, step, v] for m in tile.inputs]
-    register = Lanes(column >> 1, 4 * width)
-    words = [w.bytes(row)[register].regrouped(uint32) ^ 0x88888888 for row in tile.weights]
-    for c, r, sums in (_sums_of_digits if _multiplies_bytes() else _sums_of_floats)(words, inputs):
+    places = [Lanes((column >> 1) + n, 4 * width) for n in range(0, steps.size // 2, 4 * width)]
+    codes = [[w.bytes(row)[place] for place in places] for row in tile.weights]
+    for c, r, sums in nibbles.sums(codes, inputs):
         scale, zero = (by_word(numbers, tile.weights[c]) for numbers in (w.scales, w.zeros))
         _add_product(tile.totals[c][r], maths.fma(scale, -8.0, zero), inputs[r](0))
         _add_product(tile.totals[c][r], scale, sums)
@@ -244,18 +192,20 @@ def float_dots(
 ) -> None:
     """out = x @ matrix.T + bias"""
     w, width = Matrix(*matrix), vector_width()
-    nibbles = w.code is INT4
-    steps = _Steps(w, space, float32, 9 if nibbles else 4)
+    packed = w.code is INT4
+    registers, count = nibbles.layout(w.group) if packed else (1, 4)
+    steps = _Steps(w, space, float32, count, registers)
     for m in loop(x.shape[0]):
         for step, column in steps:
             places = (Lanes(column + v, width) for v in range(0, steps.size, width))
             vectors = [steps.fresh(x.row(m), step, place) for place in places]
-            for v, vector in enumerate(_arranged_for_nibbles(vectors) if nibbles else vectors):
+            vectors = evens_first(vectors) if _takes_evens_first(w) else vectors
+            for v, vector in enumerate(nibbles.arranged(vectors) if packed else vectors):
                 steps[m, step, v] = vector
     for tile in _tiles(out, w, height[0], float32):
         for step, column in steps:
             tile.prefetch(w, column)
-            (_nibble_step if nibbles else _byte_step)(tile, w, steps, step, column)
+            (_nibble_step if packed else _byte_step)(tile, w, steps, step, column)
         scale = w.factor if w.group else w.scales[tile.columns] * w.factor
         for m, sums in tile.results():
             out[m, tile.columns] = sums * scale + bias[tile.columns] if bias else sums * scale
