@@ -1,71 +1,51 @@
-"""Linear algebra: vector norms, and the Frobenius norm."""
+"""Linear algebra on matrices, which are the last two dimensions of a tensor."""
 
 from __future__ import annotations
 
-from typing import Any
+from .core.tensor import Tensor as _Tensor
+from .kernels.linear_algebra.failures import LinAlgError
+from .ops import matmul as _products
+from .ops.linear_algebra import matrices as _matrices
+from .ops.linear_algebra.cholesky import cholesky, cholesky_ex, ldl_factor, ldl_factor_ex, ldl_solve
+from .ops.linear_algebra.determinants import det, slogdet
+from .ops.linear_algebra.eigen import eig, eigh, eigvals, eigvalsh
+from .ops.linear_algebra.least_squares import lstsq, matrix_rank, pinv
+from .ops.linear_algebra.lu import lu, lu_factor, lu_factor_ex, lu_solve
+from .ops.linear_algebra.norms import cond, matrix_norm, norm, vector_norm
+from .ops.linear_algebra.powers import matrix_exp, matrix_power, vander
+from .ops.linear_algebra.products import cross, multi_dot, vecdot
+from .ops.linear_algebra.qr import householder_product, qr
+from .ops.linear_algebra.singular import svd, svdvals
+from .ops.linear_algebra.solvers import (
+    inv,
+    inv_ex,
+    solve,
+    solve_ex,
+    solve_triangular,
+    tensorinv,
+    tensorsolve,
+)
+from .ops.namespace import publish_module
 
-from .core import dtypes
-from .core.tensor import Tensor
-from .ops import vector_norms
-from .ops.namespace import publish_module, write_out
-from .ops.sums import Dims, numpy_names
-
-__all__ = ["norm", "vector_norm"]
-
-
-def vector_norm(
-    x: Tensor,
-    ord: float = 2,
-    dim: Dims = None,
-    keepdim: bool = False,
-    *,
-    dtype: dtypes.dtype | None = None,
-    out: Tensor | None = None,
-    **aliases: Any,
-) -> Tensor:
-    """`sum(|x| ** ord) ** (1 / ord)` over `dim`, or over everything.
-
-    An `ord` of `inf` or `-inf` gives the largest or smallest `|x|`, and 0 counts the nonzeros.
-    """
-    dim, keepdim = numpy_names("vector_norm", dim, keepdim, aliases)
-    result: Tensor = vector_norms.vector_norm(x, ord, dim, keepdim, dtype)
-    return result if out is None else write_out("vector_norm", out, result)
+__all__ = [
+    "LinAlgError", "cholesky", "cholesky_ex", "cond", "cross", "det", "diagonal", "eig", "eigh",
+    "eigvals", "eigvalsh", "householder_product", "inv", "inv_ex", "ldl_factor", "ldl_factor_ex",
+    "ldl_solve", "lstsq", "lu", "lu_factor", "lu_factor_ex", "lu_solve", "matmul", "matrix_exp",
+    "matrix_norm", "matrix_power", "matrix_rank", "multi_dot", "norm", "pinv", "qr", "slogdet",
+    "solve", "solve_ex", "solve_triangular", "svd", "svdvals", "tensorinv", "tensorsolve", "vander",
+    "vecdot", "vector_norm",
+]  # fmt: skip
 
 
-def norm(
-    input: Tensor,
-    ord: float | str | None = None,
-    dim: Dims = None,
-    keepdim: bool = False,
-    *,
-    dtype: dtypes.dtype | None = None,
-    out: Tensor | None = None,
-    **aliases: Any,
-) -> Tensor:
-    """A vector norm over one dimension, or the Frobenius norm over two.
+def diagonal(A: _Tensor, *, offset: int = 0, dim1: int = -2, dim2: int = -1) -> _Tensor:
+    """A view of the diagonals, by default of the last two dimensions."""
+    _matrices.check_tensors("linalg.diagonal", A=A)
+    return A.diagonal(offset, dim1, dim2)
 
-    Without `ord` and `dim`, it is the 2-norm of all the elements.
-    """
-    dim, keepdim = numpy_names("norm", dim, keepdim, aliases)
-    if dim is None:
-        count = input.ndim
-        if ord is not None and count not in (1, 2):
-            raise RuntimeError(
-                "linalg.norm: If dim is not specified but ord is, the input must be 1D or 2D. "
-                f"Got {count}D."
-            )
-    else:
-        count = len(dim) if isinstance(dim, tuple | list) else 1
-        if count not in (1, 2):
-            raise RuntimeError(
-                f"linalg.norm: If dim is specified, it must be of length 1 or 2. Got {dim}"
-            )
-    if isinstance(ord, str) and (count != 2 or ord not in ("fro", "nuc")):
-        raise RuntimeError(f"linalg.norm: Order {ord} not supported over {count} dimension(s)")
-    if count == 2 and ord not in (None, "fro"):
-        raise vector_norms.refuse_matrix_norm("linalg.norm", ord)
-    order = 2 if ord is None or isinstance(ord, str) else ord
-    return vector_norm(input, order, dim, keepdim, dtype=dtype, out=out)
+
+def matmul(input: _Tensor, other: _Tensor, *, out: _Tensor | None = None) -> _Tensor:
+    """The matrix product, broadcast over leading dimensions. A vector counts as a row or column."""
+    return _matrices.deliver("linalg.matmul", out, _products.matmul(input, other))
 
 
 publish_module(__name__)

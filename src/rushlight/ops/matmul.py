@@ -40,14 +40,14 @@ def _product_spec(name: str, a: Tensor, b: Tensor, ndim: int) -> Spec:
 def _left_gradient(grad: Tensor, a: Spec, b: Tensor) -> Tensor:
     """The gradient of `a` in `a @ b`, laid out as `a` is, so that a leaf can take it uncopied."""
     if a.strides is not None and a.strides[0] == 1:
-        return _mm.apply(b, grad.t()).t()
-    return _mm.apply(grad, b.t())
+        return mm_op.apply(b, grad.t()).t()
+    return mm_op.apply(grad, b.t())
 
 
 def _right_gradient(grad: Tensor, a: Tensor, b: Spec) -> Tensor:
     if b.strides is not None and b.strides[0] == 1:
-        return _mm.apply(grad.t(), a).t()
-    return _mm.apply(a.t(), grad)
+        return mm_op.apply(grad.t(), a).t()
+    return mm_op.apply(a.t(), grad)
 
 
 def _product_rule(op: Op, a: Tensor, b: Tensor, da: Tensor | None, db: Tensor | None) -> Any:
@@ -56,47 +56,47 @@ def _product_rule(op: Op, a: Tensor, b: Tensor, da: Tensor | None, db: Tensor | 
     return right if left is None else left if right is None else left + right
 
 
-_mm = Op("mm(Tensor self, Tensor mat2) -> Tensor")
-_mm.meta(lambda a, b: _product_spec("mm", a, b, 2))
-_mm.kernel(multiply)
-_mm.vjp(
+mm_op = Op("mm(Tensor self, Tensor mat2) -> Tensor")
+mm_op.meta(lambda a, b: _product_spec("mm", a, b, 2))
+mm_op.kernel(multiply)
+mm_op.vjp(
     True,
     self=lambda grad, self_spec, mat2: _left_gradient(grad, self_spec, mat2),
     mat2=lambda grad, self, mat2_spec: _right_gradient(grad, self, mat2_spec),
 )
-_mm.jvp(lambda tangents, out, a, b: _product_rule(_mm, a, b, *tangents))
+mm_op.jvp(lambda tangents, out, a, b: _product_rule(mm_op, a, b, *tangents))
 
-_bmm = Op("bmm(Tensor self, Tensor mat2) -> Tensor")
-_bmm.meta(lambda a, b: _product_spec("bmm", a, b, 3))
-_bmm.kernel(multiply)
-_bmm.vjp(
+bmm_op = Op("bmm(Tensor self, Tensor mat2) -> Tensor")
+bmm_op.meta(lambda a, b: _product_spec("bmm", a, b, 3))
+bmm_op.kernel(multiply)
+bmm_op.vjp(
     True,
-    self=lambda grad, mat2: _bmm.apply(grad, mat2.mT),
-    mat2=lambda grad, self: _bmm.apply(self.mT, grad),
+    self=lambda grad, mat2: bmm_op.apply(grad, mat2.mT),
+    mat2=lambda grad, self: bmm_op.apply(self.mT, grad),
 )
-_bmm.jvp(lambda tangents, out, a, b: _product_rule(_bmm, a, b, *tangents))
+bmm_op.jvp(lambda tangents, out, a, b: _product_rule(bmm_op, a, b, *tangents))
 
 
 def _batch_product(a: Tensor, b: Tensor) -> Tensor:
     if a.ndim == 2 and b.ndim == 3 and b._rl_shape[2] == 1:  # one product, not one for each vector
-        return _mm.apply(b.squeeze(2), a.t()).unsqueeze(2)
-    return _bmm.apply(a, b) if a.ndim == b.ndim == 3 else a @ b
+        return mm_op.apply(b.squeeze(2), a.t()).unsqueeze(2)
+    return bmm_op.apply(a, b) if a.ndim == b.ndim == 3 else a @ b
 
 
-_mm.batch_partial(lambda size, batched, a, b: _batch_product(a, b))
-_bmm.batch_partial(lambda size, batched, a, b: a @ b)
+mm_op.batch_partial(lambda size, batched, a, b: _batch_product(a, b))
+bmm_op.batch_partial(lambda size, batched, a, b: a @ b)
 
 
 @public(out=True)
 def mm(input: Tensor, mat2: Tensor) -> Tensor:
     """The product of two matrices."""
-    return _mm(input, mat2)
+    return mm_op(input, mat2)
 
 
 @public(out=True)
 def bmm(input: Tensor, mat2: Tensor) -> Tensor:
     """The products of two equal batches of matrices."""
-    return _bmm(input, mat2)
+    return bmm_op(input, mat2)
 
 
 def _scaled(t: Tensor, factor: Any) -> Tensor:
@@ -160,7 +160,7 @@ def _(
 def _(
     tangents: list[Any], out: Tensor, bias: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any
 ) -> Any:
-    product = _product_rule(_mm, a, b, tangents[1], tangents[2])
+    product = _product_rule(mm_op, a, b, tangents[1], tangents[2])
     terms = [_scaled(t, k) for t, k in ((tangents[0], beta), (product, alpha)) if t is not None]
     return sum(terms[1:], terms[0])
 
@@ -191,6 +191,8 @@ def addmm_(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: A
 
 
 def _check_ranks(name: str, a: Tensor, b: Tensor, ranks: tuple[int, int]) -> None:
+    if not (isinstance(a, Tensor) and isinstance(b, Tensor)):
+        raise TypeError(f"{name}() takes tensors, not {type(a).__name__}, {type(b).__name__}")
     if (a.ndim, b.ndim) != ranks:
         raise RuntimeError(
             f"{name}: {ranks[0]}D and {ranks[1]}D tensors expected, but got {a.ndim}D and "
@@ -202,6 +204,15 @@ def _check_ranks(name: str, a: Tensor, b: Tensor, ranks: tuple[int, int]) -> Non
 def dot(input: Tensor, tensor: Tensor) -> Tensor:
     """The inner product of two vectors."""
     _check_ranks("dot", input, tensor, (1, 1))
+    if input._rl_dtype is not tensor._rl_dtype:
+        raise RuntimeError(
+            f"dot : expected both vectors to have same dtype, but found {input.dtype._label} and "
+            f"{tensor.dtype._label}"
+        )
+    if input._rl_shape != tensor._rl_shape:
+        raise RuntimeError(
+            f"dot: inconsistent tensor size: {input.numel()} and {tensor.numel()} elements"
+        )
     return matmul(input, tensor)
 
 
@@ -228,7 +239,7 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
         )
     left, right = input._rl_shape, other._rl_shape
     if len(left) == 2 == len(right):
-        return _mm.apply(input, other)
+        return mm_op.apply(input, other)
     if not (left and right):
         raise RuntimeError(
             "both arguments to matmul need to be at least 1D, but they are "
@@ -240,11 +251,11 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
         return matmul(input.unsqueeze(0), other).squeeze(-2)
     if len(right) == 2:
         rows = input.reshape(math.prod(left[:-1]), left[-1])
-        return _mm.apply(rows, other).view(*left[:-1], right[1])
+        return mm_op.apply(rows, other).view(*left[:-1], right[1])
     batch = geometry.broadcast(left[:-2], right[:-2])
     a = input.expand(*batch, *left[-2:]).reshape(math.prod(batch), *left[-2:])
     b = other.expand(*batch, *right[-2:]).reshape(math.prod(batch), *right[-2:])
-    return _bmm.apply(a, b).view(*batch, left[-2], right[-1])
+    return bmm_op.apply(a, b).view(*batch, left[-2], right[-1])
 
 
 @method()

@@ -24,7 +24,7 @@ vector_norm = Op(
 vector_norm.normalize(lambda x, ord, dims, *rest: (x, ord, reduced_dims(x, dims), *rest))
 
 
-def _check_dtype(own: dtypes.dtype, asked: dtypes.dtype) -> None:
+def check_dtype(name: str, own: dtypes.dtype, asked: dtypes.dtype) -> None:
     if not asked._differentiable:
         problem = f"dtype should be floating point or complex, but got {asked._label}"
     elif asked.is_complex != own.is_complex:
@@ -37,7 +37,7 @@ def _check_dtype(own: dtypes.dtype, asked: dtypes.dtype) -> None:
         )
     else:
         return
-    raise RuntimeError(f"linalg.vector_norm: {problem}")
+    raise RuntimeError(f"{name}: {problem}")
 
 
 @vector_norm.meta
@@ -52,7 +52,7 @@ def _(x: Tensor, ord: float, dims: Shape, keepdim: bool, dtype: dtypes.dtype | N
             f"linalg.vector_norm: Expected a non-complex scalar as the order of norm. Got {ord}"
         )
     if dtype is not None:
-        _check_dtype(x._rl_dtype, dtype)
+        check_dtype("linalg.vector_norm", x._rl_dtype, dtype)
     if (ord < 0 or ord == math.inf) and any(x._rl_shape[dim] == 0 for dim in dims):
         raise RuntimeError(
             f"linalg.vector_norm cannot compute the {ord} norm on an empty tensor because the "
@@ -68,7 +68,7 @@ def _(out: np.ndarray, x: Any, ord: float, dims: Shape, keepdim: bool, dtype: An
     kernels.vector_norm(out.reshape(reduced_shape(x.shape, dims, True)), x, ord, dims)
 
 
-def _slopes(x: Tensor, norm: Tensor, ord: float, dims: Shape) -> Tensor:
+def slopes(x: Tensor, norm: Tensor, ord: float, dims: Shape) -> Tensor:
     """The gradient of the norm. It is taken to be 0 where an element or the norm is."""
     if ord == 0:
         return x.new_zeros(x.shape)
@@ -89,14 +89,14 @@ def _slopes(x: Tensor, norm: Tensor, ord: float, dims: Shape) -> Tensor:
 
 vector_norm.vjp(
     self=lambda grad, self, out, ord, dim: (
-        restore_dims(grad, self.shape, dim) * _slopes(self, out, ord, dim)
+        restore_dims(grad, self.shape, dim) * slopes(self, out, ord, dim)
     )
 )
 
 
 @vector_norm.jvp
 def _(tangents: Any, out: Tensor, x: Tensor, ord: float, dims: Shape, keep: bool, _: Any) -> Tensor:
-    terms = tangents[0] * _slopes(x, out, ord, dims).conj()
+    terms = tangents[0] * slopes(x, out, ord, dims).conj()
     total: Tensor = (terms.real if terms.is_complex() else terms).sum(dims, keep)
     return total.to(out.dtype)
 
@@ -108,12 +108,6 @@ def _(x: Tensor, ord: float, dims: Shape, keepdim: bool, dtype: Any) -> Any:
     return vector_norm.apply(x, ord, tuple(dim + 1 for dim in dims), keepdim, dtype)
 
 
-def refuse_matrix_norm(name: str, ord: Any) -> NotImplementedError:
-    return NotImplementedError(
-        f"{name}: the matrix norm of order {ord!r} is not supported; only 'fro' is"
-    )
-
-
 @method("norm")
 def _norm_method(
     input: Tensor,
@@ -122,9 +116,13 @@ def _norm_method(
     keepdim: bool = False,
     dtype: dtypes.dtype | None = None,
 ) -> Tensor:
-    """The `p`-norm of the elements over `dim`, or of all. "fro" is the 2-norm."""
+    """The `p`-norm of the elements over `dim`, or of all. "nuc" is the nuclear norm."""
     if p == "nuc":
-        raise refuse_matrix_norm("norm", p)
+        from .linear_algebra.norms import matrix_norm
+
+        if dim is None and input.ndim != 2:
+            raise RuntimeError(f"norm: 'nuc' expects a 2D tensor or two dims, not {input.ndim}D")
+        return matrix_norm(input, p, (0, 1) if dim is None else dim, keepdim, dtype=dtype)  # type: ignore[arg-type]
     if isinstance(p, str) and p != "fro":
         raise RuntimeError(f"norm: p must be a number, 'fro' or 'nuc', not {p!r}")
     result: Tensor = vector_norm(input, 2 if p is None or p == "fro" else p, dim, keepdim, dtype)
@@ -140,6 +138,6 @@ def norm(
     out: Tensor | None = None,
     dtype: dtypes.dtype | None = None,
 ) -> Tensor:
-    """The `p`-norm of the elements over `dim`, or of all. "fro" is the 2-norm."""
+    """The `p`-norm of the elements over `dim`, or of all. "nuc" is the nuclear norm."""
     result: Tensor = _norm_method(input, p, dim, keepdim, dtype)
     return result if out is None else write_out("norm", out, result)

@@ -1,0 +1,1 @@
+"""Factorizations and solvers, on arrays whose last two axes are matrices."""
