@@ -53,7 +53,8 @@ def test_torchaos_checkpoints_load(name):
     theirs, ours, file = layer(torch, torchao, name), rushlight.nn.Linear(160, 40), io.BytesIO()
     torch.save(theirs.state_dict(), file)
     file.seek(0)
-    ours.load_state_dict(rushlight.load(file, weights_only=True), assign=True)
+    only_tensors = name.startswith("int8") and "dynamic" not in name  # the rest hold settings too
+    ours.load_state_dict(rushlight.load(file, weights_only=only_tensors), assign=True)
     assert type(ours.weight).__name__ == type(theirs.weight).__name__
     np.testing.assert_allclose(result(rushlight, ours), result(torch, theirs), atol=1e-4)
 
