@@ -221,9 +221,8 @@ def original(function: Any) -> Any:
 def _describe(public: Any, compute: Any, module: str, qualified: str) -> None:
     public.__module__, public.__qualname__ = module, qualified  # where pickle will look
     public.__name__, public.__doc__ = qualified.rpartition(".")[2], compute.__doc__
-    if type(compute) is FunctionType:
-        public.__dict__.update(compute.__dict__)
-    public.__wrapped__ = compute
+    attributes = compute.__dict__ if type(compute) is FunctionType else {}
+    public.__dict__ = {**attributes, "__wrapped__": compute}
 
 
 def public_copy(compute: Any, qualified: str) -> Any:

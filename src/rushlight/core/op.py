@@ -30,6 +30,12 @@ class Op:
     positional, in the schema's order. Every rule receives them so.
     """
 
+    # Rarely set, so here: CPython gives an object with over 30 attributes a slower layout.
+    same_rule: Callable[..., Any] | None = None
+    checks_values = False
+    inverse_rule: Callable[..., Tensor] | None = None
+    #: For a composite that PyTorch's handlers never see: what runs when one is looking.
+    shown_as: Callable[..., Any] | None = None
     #: Whether a later op may take its name.
     replaceable = False
     #: For a user's op: runs it on tensors that have data, in place of a kernel.
@@ -66,19 +72,14 @@ class Op:
         self.jvp_rule: Callable[..., Any] | None = None
         self.batch_rule: Callable[..., Any] | None = None
         self.batches_operands = True
-        self.same_rule: Callable[..., Any] | None = None
-        self.checks_values = False
-        self.inverse_rule: Callable[..., Tensor] | None = None
         self.piece_rule: Callable[..., tuple[Op, tuple[Any, ...]]] | None = None
         #: For an op that writes: the op that returns the new values instead.
         self.functional: Op | None = None
-        #: For a composite that PyTorch's handlers never see: what runs when one is looking.
-        self.shown_as: Callable[..., Any] | None = None
         self.differentiable = True
         self.node_name = "".join(map(str.capitalize, self._opname.split("_"))) + "Backward0"
         #: How many of several results, from the first, are differentiable. None means all.
         self.differentiable_results: int | None = None
-        self.overloadpacket = self._overloadpacket = TABLE[namespace]._add(self)
+        self.overloadpacket = TABLE[namespace]._add(self)
 
     # Calling
 
@@ -258,6 +259,10 @@ class Op:
 
     def _no_kernel(self, *args: Any) -> None:
         raise NotImplementedError(f"{self} has no CPU kernel")
+
+    @property
+    def _overloadpacket(self) -> Packet:
+        return self.overloadpacket
 
     def name(self) -> str:
         overload = self._schema.overload_name

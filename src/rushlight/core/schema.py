@@ -155,18 +155,22 @@ class AliasInfo:
         self.is_write, self.before_set, self.after_set = "!" in text, {before}, {after or before}
 
 
+@cache  # a few texts make up most schemas
+def _parsed(text: str) -> tuple[Any, ...]:
+    declaration, _, default = text.partition("=")
+    type_name, _, name = declaration.rpartition(" ")
+    before, _, rest = type_name.partition("(")
+    alias, _, after = rest.partition(")")
+    convert = converter(before + after)
+    return name, before + after, alias, convert, convert(_default(default)) if default else REQUIRED
+
+
 class Argument:
-    """An argument or a result."""
+    """An argument or a result. Its `alias` is "a" for the source of a view, "a!" if written."""
 
     def __init__(self, text: str, kwarg_only: bool) -> None:
-        declaration, _, default = text.partition("=")
-        type_name, _, self.name = declaration.rpartition(" ")
-        before, _, rest = type_name.partition("(")
-        #: Such as "a" for the source of a view, and "a!" for a tensor that is written.
-        self.alias, _, after = rest.partition(")")
-        self.type, self.kwarg_only = before + after, kwarg_only
-        self.convert = converter(self.type)
-        self.default_value = self.convert(_default(default)) if default else REQUIRED
+        self.name, self.type, self.alias, self.convert, self.default_value = _parsed(text)
+        self.kwarg_only = kwarg_only
 
     @property
     def alias_info(self) -> AliasInfo | None:
