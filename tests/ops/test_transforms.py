@@ -110,7 +110,7 @@ def with_gradients(sample, inputs):
 @each()
 def test_a_wrapper_subclass_serves_forward_and_backward(sample):
     boxed = with_gradients(sample, [Boxed(t) for t in sample.inputs(torch)])
-    unboxed = [getattr(t, "inner", t) for t in boxed]
+    unboxed = [vars(t).get("inner", t) for t in boxed]
     assert_close(unboxed, with_gradients(sample, sample.inputs(torch)))
 
 

@@ -148,6 +148,8 @@ class _Facade(ModuleType):
                 if (chosen is None or name in chosen) and _is_module(source):
                     module = import_module(source)
                     if hasattr(module, name):
+                        if chosen:  # a fixed function or class, so later reads can be plain ones
+                            vars(self)[name] = getattr(module, name)
                         return getattr(module, name)
         raise AttributeError(f"module {path!r} has no attribute {name!r}: rushlight lacks it")
 

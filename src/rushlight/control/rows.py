@@ -9,7 +9,6 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..core.devices import contiguous_format
-from ..core.execute import map_results
 from ..core.op import Op
 from ..core.tensor import Spec, Tensor
 from ..ops.namespace import FUNCTIONS
@@ -17,7 +16,7 @@ from ..transforms.batching import Vmap
 from ..transforms.levels import Wrapper
 from ..transforms.scopes import Scope
 from .base import Body, lacks_data
-from .scanning import stacked
+from .scanning import rows_of, stacked
 from .trees import repeated
 
 #: The most memory that one chunk's temporaries may hold at once.
@@ -45,14 +44,14 @@ class _Chunk(Vmap):
         except Exception:  # if the fault is the body's, the loop will meet it again
             raise _Abandon(self) from None
 
-    def _batched(self, op: Op, args: Sequence[Any]) -> Any:
-        if not op.is_view and op.batch_rule is not None:
-            sizes: list[int] = []
-            map_results(lambda spec: sizes.append(_bytes(spec)), op.meta_rule(*args))
-            if op.batches_operands:  # the rule may copy one for each row
-                sizes += [_bytes(t) for t in op.tensors(args) if not self.owns(t)]
-            self._make_room(sum(sizes))
-        return super()._batched(op, args)
+    def _check(self, op: Op, args: Sequence[Any]) -> None:
+        specs = op.meta_rule(*args)
+        if op.is_view:
+            return
+        needed = _bytes(specs) if type(specs) is Spec else sum(map(_bytes, filter(None, specs)))
+        if op.batches_operands:  # the rule may copy one for each row
+            needed += sum(_bytes(t) for t in op.tensors(args) if not self.owns(t))
+        self._make_room(needed)
 
     def _make_room(self, needed: int) -> None:
         if (self._held + needed) * self.size > CHUNK_BYTES:
@@ -119,6 +118,6 @@ def over_rows(function: Body, xs: Sequence[Tensor], operands: Sequence[Any]) -> 
         except Exception:  # such as from `numpy()`, or the body's own, which the loop will raise
             size = 0
     if done < length:
-        rows = (function(*(t[n] for t in xs), *operands) for n in range(done, length))
-        parts.append(stacked(list(rows)))
+        rest = zip(*(rows_of(t[done:] if done else t) for t in xs))
+        parts.append(stacked([function(*row, *operands) for row in rest]))
     return tuple(parts[0] if len(parts) == 1 else map(FUNCTIONS["cat"], zip(*parts)))

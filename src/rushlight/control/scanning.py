@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ..core.tensor import Tensor
 from ..ops.namespace import FUNCTIONS
+from ..transforms.scopes import may_be_differentiated
 from .base import Batches, Body, ControlFlow, Sparse, lacks_data, swapped
 from .derivatives import between, differentiable, filled, pulled, pushed
 from .trees import (
@@ -29,6 +30,11 @@ def stacked(rows: Sequence[Sequence[Tensor]]) -> list[Tensor]:
     return [FUNCTIONS["stack"](column).contiguous() for column in zip(*rows)]
 
 
+def rows_of(t: Tensor) -> Iterable[Tensor]:
+    # Indexing is quicker, but each row's gradient would then be as large as the whole.
+    return t.unbind() if may_be_differentiated(t) else map(t.__getitem__, range(t._rl_shape[0]))
+
+
 class Scan(ControlFlow):
     who, bodies = "scan", {0: "scan_combine_graph"}
 
@@ -40,7 +46,7 @@ class Scan(ControlFlow):
             results = entangled(results, results[:count])
             return *results[:count], *repeated(results[count:], length)
         carry, trips = init, []
-        for row in zip(*(t.unbind() for t in xs)):
+        for row in zip(*map(rows_of, xs)):
             results = combine_fn(*carry, *row, *operands)
             carry = results[:count]
             trips.append(results[count:])

@@ -63,8 +63,13 @@ _TENSOR = _Word("Tensor")
 
 
 def split(tree: Any) -> tuple[list[Tensor], Layout]:
+    if isinstance(tree, Tensor):
+        return [tree], _ONE_TENSOR
     leaves, structure = tree_flatten(tree)
     return [leaf for leaf in leaves if isinstance(leaf, Tensor)], Layout(leaves, structure)
+
+
+_ONE_TENSOR = Layout(*tree_flatten(object.__new__(Tensor)))
 
 
 class Results:

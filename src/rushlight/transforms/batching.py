@@ -96,12 +96,15 @@ class Vmap(Level):
     def _batched(self, op: Op, args: Sequence[Any]) -> Any:
         if op.batch_rule is None:
             raise _refusal(op)
-        op.meta_rule(*args)  # so that a bad call fails as it does in a loop, with a member's shapes
+        self._check(op, args)
         if op.batches_operands:
             return op.batch_rule(*op.map_tensors(self.batch_of, args))
         owns = self.owns
         flags = [list(map(owns, arg)) if type(arg) is list else owns(arg) for arg in args]
         return op.batch_rule(self.size, flags, *op.map_tensors(self.unwrap, args))
+
+    def _check(self, op: Op, args: Sequence[Any]) -> None:
+        op.meta_rule(*args)  # so that a bad call fails as it does in a loop, with a member's shapes
 
     def _check_write(self, op: Op, args: Sequence[Any]) -> None:
         if op.is_random and self.randomness == "different" and not self.owns(args[0]):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any
-from weakref import WeakValueDictionary
 
 from ..core.dispatch import release
 from ..core.op import Op
@@ -22,7 +22,7 @@ class Scope(Level):
     name = "control flow"
 
     def __init__(self) -> None:
-        self._made = WeakValueDictionary[int, Tensor]()
+        self._made: dict[int, weakref.ref[Tensor]] = {}  # by id, which a later tensor may reuse
         #: By id: each borrowed tensor, and the tensor from outside whose memory it has.
         self._borrowed: dict[int, tuple[Tensor, Tensor]] = {}
         self._replaced: dict[int, tuple[Tensor, Tensor]] = {}
@@ -38,6 +38,8 @@ class Scope(Level):
         """Run `function`. Its tensor results are in this scope's terms."""
         with self.running():
             result = function(*args)
+        if type(result) is list and all(isinstance(t, Tensor) for t in result):
+            return list(map(self.resolve, result))
         return tree_map_only(Tensor, self.resolve, result)
 
     def lend(self, t: Tensor, source: Tensor) -> Tensor:
@@ -55,18 +57,28 @@ class Scope(Level):
         return self._replaced[key][1]
 
     def knows(self, t: Tensor) -> bool:
-        return any(id(t) in table for table in (self._made, self._borrowed, self._replaced))
+        key = id(t)
+        return key in self._borrowed or key in self._replaced or self._has_made(t)
+
+    def _has_made(self, t: Tensor) -> bool:
+        made = self._made.get(id(t))
+        return made is not None and made() is t
 
     def source_of(self, t: Tensor) -> Tensor | None:
         """The tensor from outside that a resolved one borrows from."""
         return self._borrowed.get(id(t), (None, None))[1]
 
     def run(self, op: Op, args: Sequence[Any]) -> Any:
-        with self.suspended():
+        state = local.state
+        levels = state.levels
+        try:  # `suspended`, which would take as long as a view does
+            state.update({"levels": levels[:-1]})
             resolved = op.map_tensors(self.resolve, args)
             if op._schema.is_mutable:
                 self._check_writes(op._opname, op.written(resolved))
             out = self.apply(op, resolved)
+        finally:
+            state.levels, state.plain = levels, False
         if op.mutates:
             return args[0]
         self._note(out, self.source_of(resolved[0]) if op.is_view else None)
@@ -95,7 +107,7 @@ class Scope(Level):
             # It runs below the other levels, on other objects, so it needs a scope of its own.
             given = [t for t in tree_leaves(args) if isinstance(t, Tensor)]
             lowered = [t for t in tree_leaves(values) if isinstance(t, Tensor)]
-            own = [low for low, t in zip(lowered, given) if self._made.get(id(t)) is t]
+            own = [low for low, t in zip(lowered, given) if self._has_made(t)]
             return _Watcher(self, own).call(call.forward, (ctx, *values))
 
         return self.pass_function(call._replace(forward=forward), args, needs)
@@ -119,7 +131,7 @@ class Scope(Level):
             if not isinstance(t, Tensor):
                 continue
             if source is None:
-                self._made[id(t)] = t
+                self._made[id(t)] = weakref.ref(t)
             else:
                 self.lend(t, source)
 
