@@ -143,12 +143,16 @@ class Convolution:
         grad: np.ndarray,
         x: np.ndarray,
         weight: np.ndarray,
+        bias: np.ndarray | None = None,
     ) -> None:
-        """Fill whichever gradients are given."""
+        """Fill whichever gradients are given.
+
+        With a `bias` to start from, `grad_x` is the transposed convolution of `grad`.
+        """
         grads = self._by_group(grad)
         if grad_x is not None:
             canvas, weights = self._canvas(), self._weights(weight)
-            canvas.fill(0)
+            canvas[...] = 0 if bias is None else casts.cast(bias, self.compute)
             targets = self._patches(canvas)
         if grad_weight is not None:
             patches = self._patches(self._padded(x))

@@ -1,4 +1,7 @@
-"""Convolution in one to three dimensions, and its gradients."""
+"""The primitives of convolution and its gradients, in any number of dimensions.
+
+A transposed convolution is the input's gradient of a plain one, so they share their kernels.
+"""
 
 from __future__ import annotations
 
@@ -11,27 +14,24 @@ from ..core import devices, dtypes, geometry
 from ..core.execute import map_results
 from ..core.geometry import Shape
 from ..core.op import Op
-from ..core.schema import converter
 from ..core.tensor import Spec, Tensor
 from ..kernels import casts
 from ..kernels.convolution import Convolution
 from ..kernels.sums import sum_into
-from .namespace import function
-from .padding import constant_pad_nd
 
-Sizes = int | Sequence[int]
 _SETTINGS = (
     "SymInt[] stride, SymInt[] padding, SymInt[] dilation, bool transposed, "
     "SymInt[] output_padding, SymInt groups"
 )
-_convolution = Op(f"convolution(Tensor input, Tensor weight, Tensor? bias, {_SETTINGS}) -> Tensor")
-_backward = Op(
+_TRANSPOSED = 3  # its place among those
+convolve = Op(f"convolution(Tensor input, Tensor weight, Tensor? bias, {_SETTINGS}) -> Tensor")
+convolve_backward = Op(
     "convolution_backward(Tensor grad_output, Tensor input, Tensor weight, SymInt[]? bias_sizes, "
     f"{_SETTINGS}, bool[3] output_mask) -> (Tensor, Tensor, Tensor)"
 )
 
 
-def _for_each_dim(name: str, values: Shape, count: int) -> Shape:
+def for_each_dim(name: str, values: Shape, count: int) -> Shape:
     if len(values) not in (1, count):
         raise RuntimeError(
             f"convolution: expected {name} to be a single integer value or a list of {count} "
@@ -48,38 +48,68 @@ def _normalized(weight: Tensor, *settings: Any) -> tuple[Any, ...]:
             f"convolution: weight should have at least three dimensions, but has {weight.ndim}"
         )
     return (
-        _for_each_dim("stride", stride, count),
-        _for_each_dim("padding", padding, count),
-        _for_each_dim("dilation", dilation, count),
+        for_each_dim("stride", stride, count),
+        for_each_dim("padding", padding, count),
+        for_each_dim("dilation", dilation, count),
         transposed,
-        _for_each_dim("output_padding", output_padding or (0,), count),
+        for_each_dim("output_padding", output_padding or (0,), count),
         groups,
     )
 
 
-_convolution.normalize(lambda x, w, bias, *settings: (x, w, bias, *_normalized(w, *settings)))
-_backward.normalize(
+convolve.normalize(lambda x, w, bias, *settings: (x, w, bias, *_normalized(w, *settings)))
+convolve_backward.normalize(
     lambda grad, x, w, sizes, *rest: (grad, x, w, sizes, *_normalized(w, *rest[:-1]), rest[-1])
 )
 
 
 def _check_settings(*settings: Any) -> None:
     stride, padding, dilation, transposed, output_padding, groups = settings
-    if transposed:
-        raise NotImplementedError("convolution: transposed convolution is not supported")
     if groups <= 0:
         raise RuntimeError(f"convolution: non-positive groups is not supported, got {groups}")
     if min(stride) <= 0:
         raise RuntimeError(f"convolution: non-positive stride is not supported, got {stride}")
-    if min(padding + output_padding) < 0:
-        raise RuntimeError(f"convolution: negative padding is not supported, got {padding}")
+    for name, values in (("padding", padding), ("output_padding", output_padding)):
+        if min(values) < 0:
+            raise RuntimeError(f"convolution: negative {name} is not supported, got {values}")
     if min(dilation) <= 0:
         raise RuntimeError(f"convolution: dilation should be greater than zero, got {dilation}")
+    if transposed and any(n >= max(steps) for n, *steps in zip(output_padding, stride, dilation)):
+        raise RuntimeError(
+            "convolution: output padding must be smaller than either stride or dilation, but got "
+            f"output_padding={output_padding}, stride={stride} and dilation={dilation}"
+        )
+
+
+def _channels(weight: Shape, transposed: bool, groups: int) -> tuple[int, int]:
+    """How many channels go in, and how many come out."""
+    return (weight[0], weight[1] * groups) if transposed else (weight[1] * groups, weight[0])
+
+
+def _positions(sizes: Shape, spans: Sequence[int], *settings: Any) -> list[int]:
+    stride, padding, _, transposed, output_padding, _ = settings
+    if transposed:
+        axes = zip(sizes, spans, stride, padding, output_padding)
+        counts = [(size - 1) * step + span - 2 * pad + more for size, span, step, pad, more in axes]
+        if any(count < 1 for count in (*counts, *sizes)):
+            raise RuntimeError(
+                f"Given input size per channel: ({' x '.join(map(str, sizes))}). Calculated output "
+                f"size per channel: ({' x '.join(map(str, counts))}). Output size is too small"
+            )
+        return counts
+    padded = [size + 2 * pad for size, pad in zip(sizes, padding)]
+    if any(size < span for size, span in zip(padded, spans)):
+        raise RuntimeError(
+            f"Calculated padded input size per channel: ({' x '.join(map(str, padded))}). Kernel "
+            f"size: ({' x '.join(map(str, spans))}). "
+            "Kernel size can't be greater than actual input size"
+        )
+    return [(size - span) // step + 1 for size, span, step in zip(padded, spans, stride)]
 
 
 def _output_shape(x: Tensor, w: Tensor, *settings: Any) -> Shape:
     _check_settings(*settings)
-    stride, padding, dilation, _, _, groups = settings
+    _, _, dilation, transposed, _, groups = settings
     input, weight = x._rl_shape, w._rl_shape
     if len(input) != len(weight):
         raise RuntimeError(
@@ -92,26 +122,21 @@ def _output_shape(x: Tensor, w: Tensor, *settings: Any) -> Shape:
             f"Given groups={groups}, expected weight to be {wanted} {groups} at dimension 0, "
             f"but got weight of size {list(weight)} instead"
         )
-    if input[1] != weight[1] * groups:
+    channels, filters = _channels(weight, transposed, groups)
+    if input[1] != channels:
+        given = "transposed=1" if transposed else f"groups={groups}"
         raise RuntimeError(
-            f"Given groups={groups}, weight of size {list(weight)}, expected input{list(input)} to "
-            f"have {weight[1] * groups} channels, but got {input[1]} channels instead"
+            f"Given {given}, weight of size {list(weight)}, expected input{list(input)} to "
+            f"have {channels} channels, but got {input[1]} channels instead"
         )
     if min(weight[2:]) <= 0:
         raise RuntimeError(f"convolution: kernel size should be greater than zero: {list(weight)}")
-    padded = [size + 2 * pad for size, pad in zip(input[2:], padding)]
     spans = [step * (taps - 1) + 1 for taps, step in zip(weight[2:], dilation)]
-    if any(size < span for size, span in zip(padded, spans)):
-        raise RuntimeError(
-            f"Calculated padded input size per channel: ({' x '.join(map(str, padded))}). Kernel "
-            f"size: ({' x '.join(map(str, spans))}). "
-            "Kernel size can't be greater than actual input size"
-        )
+    positions = _positions(input[2:], spans, *settings)
     _check_same_dtype(x, w, "weight")
     if x._rl_dtype is dtypes.bool_:
         raise NotImplementedError("\"convolution\" not implemented for 'Bool'")
-    positions = [(size - span) // step + 1 for size, span, step in zip(padded, spans, stride)]
-    return (input[0], weight[0], *positions)
+    return (input[0], filters, *positions)
 
 
 def _check_same_dtype(x: Tensor, other: Tensor, role: str) -> None:
@@ -136,28 +161,30 @@ def _plan(x: np.ndarray, w: np.ndarray, output: Shape, settings: Sequence[Any]) 
     return Convolution(x.shape, w.shape, output, stride, padding, dilation, groups, compute)
 
 
-@_convolution.meta
+@convolve.meta
 def _(x: Tensor, w: Tensor, bias: Tensor | None, *settings: Any) -> Spec:
     shape = _output_shape(x, w, *settings)
     if bias is not None:
         _check_same_dtype(x, bias, "bias")
-        if bias._rl_shape != w._rl_shape[:1]:
+        if bias._rl_shape != shape[1:2]:
             raise RuntimeError(
                 f"Given weight of size {list(w.shape)}, expected bias to be 1-dimensional with "
-                f"{w.shape[0]} elements, but got bias of size {list(bias.shape)} instead"
+                f"{shape[1]} elements, but got bias of size {list(bias.shape)} instead"
             )
     return Spec(shape, x._rl_dtype, geometry.format_strides(shape, _format(x, w)))
 
 
-@_convolution.kernel
+@convolve.kernel
 def _(out: np.ndarray, x: np.ndarray, w: np.ndarray, bias: Any, *settings: Any) -> None:
-    if x.size:
-        _plan(x, w, out.shape, settings).forward(out, x, w, bias)
-    else:
+    if not (x.size and w.size):
         casts.assign(np.moveaxis(out, 1, -1), np.zeros(()) if bias is None else bias)
+    elif settings[_TRANSPOSED]:
+        _plan(out, w, x.shape, settings).backward(out, None, x, out, w, bias)
+    else:
+        _plan(x, w, out.shape, settings).forward(out, x, w, bias)
 
 
-@_backward.meta
+@convolve_backward.meta
 def _(grad: Tensor, x: Tensor, w: Tensor, bias_sizes: Any, *rest: Any) -> tuple[Spec | None, ...]:
     *settings, mask = rest
     if len(mask) != 3:
@@ -174,15 +201,23 @@ def _(grad: Tensor, x: Tensor, w: Tensor, bias_sizes: Any, *rest: Any) -> tuple[
     return tuple([spec if wanted else None for spec, wanted in zip(specs, mask)])
 
 
-@_backward.kernel
+@convolve_backward.kernel
 def _(outs: Any, grad: np.ndarray, x: np.ndarray, w: np.ndarray, _: Any, *rest: Any) -> None:
     grad_x, grad_w, grad_bias = outs
     if grad_bias is not None:
         sum_into(grad_bias.reshape(1, -1, *[1] * (x.ndim - 2)), grad, (0, *range(2, x.ndim)))
-    if x.size and (grad_x is not None or grad_w is not None):
+    wanted = [result for result in (grad_x, grad_w) if result is not None]
+    if not (x.size and w.size and wanted):
+        for result in wanted:
+            result.fill(0)
+    elif rest[_TRANSPOSED]:
+        plan = _plan(grad, w, x.shape, rest[:-1])
+        if grad_x is not None:
+            plan.forward(grad_x, grad, w, None)
+        if grad_w is not None:
+            plan.backward(None, grad_w, x, grad, w)
+    else:
         _plan(x, w, grad.shape, rest[:-1]).backward(grad_x, grad_w, grad, x, w)
-    elif grad_w is not None:
-        grad_w.fill(0)
 
 
 def _conj(t: Any) -> Any:
@@ -198,7 +233,9 @@ def _gradients(grad: Any, x: Tensor, w: Tensor, settings: Any, *mask: Any) -> An
     """`convolution_backward`. It is linear in `grad`, and conjugates nothing."""
     if grad is None or not any(mask):
         return None, None, None
-    return _backward.apply(grad, x, w, w._rl_shape[:1], *settings, tuple(map(bool, mask)))
+    return convolve_backward.apply(
+        grad, x, w, grad._rl_shape[1:2], *settings, tuple(map(bool, mask))
+    )
 
 
 def _crossed(grad: Tensor, x: Tensor, w: Tensor, dx: Any, dw: Any, settings: Any, mask: Any) -> Any:
@@ -210,36 +247,36 @@ def _crossed(grad: Tensor, x: Tensor, w: Tensor, dx: Any, dw: Any, settings: Any
 def _tangent(tangents: Sequence[Any], out: Tensor, x: Tensor, w: Tensor, _: Any, *rest: Any) -> Any:
     dx, dw, dbias = tangents[:3]
     return _total(
-        None if dx is None else _convolution.apply(dx, w, None, *rest),
-        None if dw is None else _convolution.apply(x, dw, None, *rest),
+        None if dx is None else convolve.apply(dx, w, None, *rest),
+        None if dw is None else convolve.apply(x, dw, None, *rest),
         None if dbias is None else dbias.reshape(-1, *[1] * (x.ndim - 2)).expand(out.shape),
     )
 
 
-_convolution.jvp(_tangent)
+convolve.jvp(_tangent)
 
 
-@_convolution.joint_vjp("input", "weight", "bias")
+@convolve.joint_vjp("input", "weight", "bias")
 def _(
     grad: Tensor, needs: Any, input: Tensor, weight: Tensor, stride: Shape, padding: Shape,
-    dilation: Shape, output_padding: Shape, groups: int,
+    dilation: Shape, transposed: bool, output_padding: Shape, groups: int,
 ) -> Any:  # fmt: skip
-    settings = stride, padding, dilation, False, output_padding, groups
+    settings = stride, padding, dilation, transposed, output_padding, groups
     return _gradients(grad, _conj(input), _conj(weight), settings, *needs)
 
 
-@_backward.joint_vjp("grad_output", "input", "weight")
+@convolve_backward.joint_vjp("grad_output", "input", "weight")
 def _(
     grads: Any, needs: Any, grad_output: Tensor, input: Tensor, weight: Tensor, stride: Shape,
-    padding: Shape, dilation: Shape, output_padding: Shape, groups: int,
+    padding: Shape, dilation: Shape, transposed: bool, output_padding: Shape, groups: int,
 ) -> Any:  # fmt: skip
-    settings = stride, padding, dilation, False, output_padding, groups
+    settings = stride, padding, dilation, transposed, output_padding, groups
     grad, x, w = map(_conj, (grad_output, input, weight))
     back = _tangent(grads, grad, x, w, None, *settings) if needs[0] else None
     return back, *_crossed(grad, x, w, grads[0], grads[1], settings, needs[1:])[:2]
 
 
-@_backward.jvp
+@convolve_backward.jvp
 def _(tangents: Any, outs: Any, grad: Tensor, x: Tensor, w: Tensor, _: Any, *rest: Any) -> Any:
     *settings, mask = rest
     direct = _gradients(tangents[0], x, w, settings, *mask)
@@ -268,25 +305,25 @@ def _for_no_members(op: Op, batched: Any, *args: Any) -> Any:
     return map_results(lambda t: t.narrow(0, 0, 0), op.batch_rule(1, batched, *one))
 
 
-@_convolution.batch_partial
+@convolve.batch_partial
 def _(size: int, batched: Any, x: Tensor, w: Tensor, bias: Any, *settings: Any) -> Any:
     if size == 0:
-        return _for_no_members(_convolution, batched, x, w, bias, *settings)
+        return _for_no_members(convolve, batched, x, w, bias, *settings)
     if not (batched[1] or batched[2]):
-        out = _convolution.apply(x.flatten(0, 1), w, bias, *settings)
+        out = convolve.apply(x.flatten(0, 1), w, bias, *settings)
         return _split(out, size, 0, x.shape[1])
     # Each member of the batch becomes its own set of groups.
     operands = [
         _merged(t, flag, size, dim) for t, flag, dim in zip((x, w, bias), batched, (1, 0, 0))
     ]
-    out = _convolution.apply(*operands, *settings[:-1], settings[-1] * size)
-    return _split(out, size, 1, w.shape[int(batched[1])])
+    out = convolve.apply(*operands, *settings[:-1], settings[-1] * size)
+    return _split(out, size, 1, out.shape[1] // size)
 
 
-@_backward.batch_partial
+@convolve_backward.batch_partial
 def _(size: int, batched: Any, grad: Tensor, x: Tensor, w: Tensor, _: Any, *rest: Any) -> Any:
     if size == 0:
-        return _for_no_members(_backward, batched, grad, x, w, _, *rest)
+        return _for_no_members(convolve_backward, batched, grad, x, w, _, *rest)
     *settings, mask = rest
     (images, channels), filters = x.shape[int(batched[1]) :][:2], w.shape[int(batched[2])]
     if not (batched[2] or mask[1] or mask[2]):
@@ -294,80 +331,5 @@ def _(size: int, batched: Any, grad: Tensor, x: Tensor, w: Tensor, _: Any, *rest
         return _split(_gradients(grad, x, w, settings, *mask)[0], size, 0, images), None, None
     grad, x, w = (_merged(t, flag, size, d) for t, flag, d in zip((grad, x, w), batched, (1, 1, 0)))
     results = _gradients(grad, x, w, (*settings[:-1], settings[-1] * size), *mask)
-    return tuple(map(_split, results, [size] * 3, (1, 0, 0), (channels, filters, filters)))
-
-
-@function()
-def convolution(
-    input: Tensor,
-    weight: Tensor,
-    bias: Tensor | None,
-    stride: Sequence[int],
-    padding: Sequence[int],
-    dilation: Sequence[int],
-    transposed: bool,
-    output_padding: Sequence[int],
-    groups: int,
-) -> Tensor:
-    """The cross-correlation of a batch with `weight`, in as many dimensions as that has."""
-    settings = stride, padding, dilation, transposed, output_padding, groups
-    return _convolution(input, weight, bias, *settings)
-
-
-def _listed(sizes: Any) -> Any:
-    return sizes if isinstance(sizes, tuple | list) else (sizes,)
-
-
-def _pad_by_name(x: Tensor, w: Tensor, name: str, stride: Any, dilation: Any) -> tuple[Tensor, Any]:
-    """The padding that a name means, and the input with any odd remainder added after it."""
-    if name == "valid":
-        return x, 0
-    if name != "same":
-        raise RuntimeError(f"Invalid padding string: '{name}'. Use 'same' or 'valid'.")
-    if any(step != 1 for step in stride):
-        raise RuntimeError("padding='same' is not supported for strided convolutions")
-    steps = _for_each_dim("dilation", converter("int[]")(dilation), w.ndim - 2)
-    totals = [step * (taps - 1) for step, taps in zip(steps, w._rl_shape[2:])]
-    if any(total % 2 for total in totals):
-        x = constant_pad_nd(x, [n for total in totals[::-1] for n in (0, total % 2)])
-    return x, [total // 2 for total in totals]
-
-
-def _define(count: int) -> Any:
-    name = f"conv{count}d"
-
-    def convolve(
-        input: Tensor,
-        weight: Tensor,
-        bias: Tensor | None = None,
-        stride: Sizes = 1,
-        padding: Sizes | str = 0,
-        dilation: Sizes = 1,
-        groups: int = 1,
-    ) -> Tensor:
-        if not (isinstance(input, Tensor) and isinstance(weight, Tensor)):
-            raise TypeError(
-                f"{name}() takes tensors, not {type(input).__name__}, {type(weight).__name__}"
-            )
-        if input.ndim == count + 1:
-            batch = input.unsqueeze(0)
-            return convolve(batch, weight, bias, stride, padding, dilation, groups).squeeze(0)
-        if input.ndim != count + 2:
-            raise RuntimeError(
-                f"Expected {count + 1}D (unbatched) or {count + 2}D (batched) input to {name}, "
-                f"but got input of size: {list(input.shape)}"
-            )
-        stride, dilation = _listed(stride), _listed(dilation)
-        if isinstance(padding, str):
-            input, padding = _pad_by_name(input, weight, padding, stride, dilation)
-        settings = stride, _listed(padding), dilation, False, (0,), groups
-        return _convolution(input, weight, bias, *settings)
-
-    convolve.__name__ = convolve.__qualname__ = name
-    convolve.__doc__ = (
-        f"The {count}-D cross-correlation of a batch, or of one sample, with `weight`."
-    )
-    return function()(convolve)
-
-
-conv1d, conv2d, conv3d = map(_define, (1, 2, 3))
+    counts = channels, filters, grad.shape[1] // size
+    return tuple(map(_split, results, [size] * 3, (1, 0, 0), counts))

@@ -1,261 +1,170 @@
-"""The primitives of max and average pooling, on images."""
+"""The windows of pooling, and the primitives that average over them, on images and volumes."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from ..core import dtypes, geometry
-from ..core.execute import map_results
+from ..core import dtypes
 from ..core.geometry import Shape
 from ..core.op import Op
-from ..core.tensor import Spec, Tensor
-from ..kernels import pooling as kernels
-
-_LARGEST = 2**31 - 1  # of any setting, so that no position overflows
-
-
-def _pair(name: str, values: Shape, least: int) -> Shape:
-    if len(values) not in (1, 2):
-        raise RuntimeError(
-            f"pooling: {name} must either be a single int, or a tuple of two ints, "
-            f"but got {list(values)}"
-        )
-    if min(values) < least or max(values) > _LARGEST:
-        wanted = "should be greater than zero" if least else "must be non-negative"
-        raise RuntimeError(f"pooling: {name} {wanted} and below 2**31, but got {list(values)}")
-    return values * 2 if len(values) == 1 else values
+from ..core.tensor import Tensor
+from .planes import (
+    check_kind,
+    check_planes,
+    compute_type,
+    each_dim,
+    gradient_spec,
+    laid_out_like,
+    per_plane,
+)
 
 
-def _window(taps: Shape, stride: Shape, padding: Shape) -> tuple[Shape, Shape, Shape]:
-    taps, padding = _pair("kernel size", taps, 1), _pair("pad", padding, 0)
+def window(dims: int, taps: Shape, stride: Shape, padding: Shape) -> tuple[Shape, Shape, Shape]:
+    """The kernel size, stride and padding along each dimension."""
+    taps = each_dim("pooling: kernel_size", taps, dims)
+    stride = each_dim("pooling: stride", stride, dims) if stride else taps
+    padding = each_dim("pooling: pad", padding, dims, 0)
     if any(2 * pad > size for pad, size in zip(padding, taps)):
         raise RuntimeError(
             "pad should be at most half of effective kernel size, but got "
             f"pad={list(padding)} and kernel_size={list(taps)}"
         )
-    return taps, _pair("stride", stride or taps, 1), padding
+    return taps, stride, padding
 
 
-def _check_images(name: str, x: Tensor, kinds: Sequence[int]) -> None:
-    shape = x._rl_shape
-    if len(shape) not in (3, 4) or any(size == 0 for size in shape[-3:]):
-        raise RuntimeError(
-            f"{name}: Expected 3D or 4D (batch mode) tensor with optional 0 dim batch size for "
-            f"input, but got: {list(shape)}"
-        )
-    if x._rl_dtype._category not in kinds:
-        raise NotImplementedError(f"\"{name}\" not implemented for '{x._rl_dtype._label}'")
-
-
-def _pooled_shape(
+def pooled_shape(
     name: str, x: Tensor, taps: Shape, stride: Shape, padding: Shape, dilation: Shape, ceil: bool
 ) -> Shape:
-    _check_images(name, x, (dtypes.INTEGER, dtypes.FLOAT))
+    dims = len(taps)
+    check_planes(name, x._rl_shape, dims)
+    check_kind(name, x, (dtypes.INTEGER, dtypes.FLOAT))
     counts = []
-    for size, length, step, pad, gap in zip(x._rl_shape[-2:], taps, stride, padding, dilation):
+    for size, length, step, pad, gap in zip(x._rl_shape[-dims:], taps, stride, padding, dilation):
         room = size + 2 * pad - gap * (length - 1) - 1
         count = (room + (step - 1 if ceil else 0)) // step + 1
         starts_outside = ceil and (count - 1) * step >= size + pad
         counts.append(count - 1 if starts_outside else count)
-    if min(counts) < 1:
+    if any(count < 1 for count in counts):
         raise RuntimeError(
-            f"{name}: Given input size: {list(x.shape)}. Calculated output size: {counts}. "
-            "Output size is too small"
+            f"{name}: Invalid computed output size: {min(counts)}. Given input size: "
+            f"{list(x.shape)}. Calculated output size: {counts}. Output size is too small"
         )
-    return (*x._rl_shape[:-2], *counts)
+    return (*x._rl_shape[:-dims], *counts)
 
 
-def _laid_out_like(x: Tensor, shape: Shape, dtype: dtypes.dtype | None = None) -> Spec:
-    format = geometry.suggest_format(x._rl_shape, x._rl_strides)
-    return Spec(shape, dtype or x._rl_dtype, geometry.format_strides(shape, format))
-
-
-def _check_matches(role: str, t: Tensor, shape: Shape, dtype: dtypes.dtype) -> None:
-    if t._rl_shape != shape or t._rl_dtype is not dtype:
+def adaptive_shape(name: str, x: Tensor, counts: Shape, dims: int) -> Shape:
+    if len(counts) != dims:
+        raise RuntimeError(f"{name}: output_size must be {dims} values, but got {list(counts)}")
+    if any(count < 0 for count in counts):
         raise RuntimeError(
-            f"pooling: expected {role} of size {list(shape)} and {dtype}, "
-            f"but got {list(t.shape)} and {t.dtype}"
+            f"{name}: Trying to create tensor with negative dimension: elements of output_size "
+            f"must be greater than or equal to 0, but got {list(counts)}"
         )
+    check_planes(name, x._rl_shape, dims)
+    check_kind(name, x, (dtypes.FLOAT,))
+    return (*x._rl_shape[:-dims], *counts)
 
 
-def _gradient_spec(grad: Tensor, x: Tensor, pooled: Shape) -> Spec:
-    _check_matches("grad_output", grad, pooled, x._rl_dtype)
-    return _laid_out_like(x, x._rl_shape)
-
-
-def _as_batches(*arrays: np.ndarray) -> Any:
-    return [array if array.ndim == 4 else array[None] for array in arrays]
-
-
-def _compute_type(array: np.ndarray) -> np.dtype:
-    if array.dtype.kind in "iu":
-        return np.dtype(np.int64)
-    return dtypes.from_numpy(array.dtype)._compute._numpy
-
-
-def _pooling(schema: str) -> Op:
-    """An op that treats each plane alone, so that a batch of calls is one larger call."""
-    op = Op(schema)
-
-    @op.batch
-    def _(first: Tensor, *rest: Any) -> Any:
-        if first.ndim < 4:
-            raise RuntimeError(
-                f"{op._opname}: Expected 3D or 4D input, not {list(first.shape[1:])}"
-            )
-        if first.ndim == 4:
-            return op.apply(first, *rest)
-        results = op.apply(*op.map_tensors(lambda t: t.flatten(0, 1), (first, *rest)))
-        return map_results(lambda t: t.unflatten(0, first.shape[:2]), results)
-
-    return op
-
-
-def _max_settings(taps: Shape, stride: Shape, padding: Shape, dilation: Shape) -> tuple[Shape, ...]:
-    return *_window(taps, stride, padding), _pair("dilation", dilation, 1)
-
-
-def _at_maxima(t: Tensor, indices: Tensor) -> Tensor:
-    picked = t.flatten(-2).gather(-1, indices.flatten(-2).clamp_min(0))
-    return picked.reshape(indices.shape).masked_fill(indices < 0, 0)
-
-
-max_pool = _pooling(
-    "max_pool2d_with_indices(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, "
-    "int[2] dilation=1, bool ceil_mode=False) -> (Tensor, Tensor)"
-)
-max_pool.normalize(lambda x, *rest: (x, *_max_settings(*rest[:4]), rest[4]))
-max_pool.kernel(lambda outs, x, *rest: kernels.max_pool(*_as_batches(*outs, x), *rest[:4]))
-max_pool.jvp(lambda tangents, outs, *args: (_at_maxima(tangents[0], outs[1]), None))
-max_pool.vjp(
-    self=lambda grad, self, kernel_size, stride, padding, dilation, ceil_mode, out1: (
-        _max_backward.apply(grad, self, kernel_size, stride, padding, dilation, ceil_mode, out1)
-    )
-)
-
-
-@max_pool.meta
-def _(x: Tensor, *settings: Any) -> tuple[Spec, Spec]:
-    shape = _pooled_shape("max_pool2d", x, *settings)
-    return _laid_out_like(x, shape), _laid_out_like(x, shape, dtypes.int64)
-
-
-_max_backward: Op = _pooling(
-    "max_pool2d_with_indices_backward(Tensor grad_output, Tensor self, int[2] kernel_size, "
-    "int[2] stride, int[2] padding, int[2] dilation, bool ceil_mode, Tensor indices) -> Tensor"
-)
-_max_backward.normalize(lambda grad, x, *rest: (grad, x, *_max_settings(*rest[:4]), *rest[4:]))
-_max_backward.vjp(grad_output=lambda grad, indices: _at_maxima(grad, indices))
-_max_backward.linear()
-
-
-@_max_backward.meta
-def _(grad: Tensor, x: Tensor, *rest: Any) -> Spec:
-    pooled = _pooled_shape("max_pool2d", x, *rest[:-1])
-    _check_matches("indices", rest[-1], pooled, dtypes.int64)
-    return _gradient_spec(grad, x, pooled)
-
-
-@_max_backward.kernel
-def _(out: np.ndarray, grad: np.ndarray, *rest: Any) -> None:
-    out, grad, indices = _as_batches(out, grad, rest[-1])
-    kernels.max_pool_gradient(out, grad, indices, _compute_type(out))
-
-
-def _add_average_kernels(forward: Op, backward: Op, windows: Callable[..., Any]) -> None:
-    """`windows(sizes, counts, *settings)` gives the rows' windows, the columns' and the divisor."""
+def _add_kernels(forward: Op, backward: Op, dims: int, windows: Callable[..., Any]) -> None:
+    """`windows(kernels, sizes, counts, *settings)` says what the kernels are to average over."""
 
     @forward.kernel
     def _(out: np.ndarray, x: np.ndarray, *settings: Any) -> None:
+        from ..kernels.spatial import averages
+
         if out.size:
-            rows, columns, divisor = windows(x.shape[-2:], out.shape[-2:], *settings)
-            out, x = _as_batches(out, x)
-            kernels.average_pool(out, x, rows, columns, divisor, _compute_type(x))
+            plan = windows(averages, x.shape[-dims:], out.shape[-dims:], *settings)
+            averages.average(out, x, *plan, compute_type(x))
 
     @backward.kernel
     def _(out: np.ndarray, grad: np.ndarray, x: np.ndarray, *settings: Any) -> None:
-        if not grad.size:
+        from ..kernels.spatial import averages
+
+        if grad.size:
+            plan = windows(averages, x.shape[-dims:], grad.shape[-dims:], *settings)
+            averages.average_gradient(out, grad, *plan, compute_type(x))
+        else:
             out.fill(0)
-            return
-        rows, columns, divisor = windows(x.shape[-2:], grad.shape[-2:], *settings)
-        out, grad = _as_batches(out, grad)
-        kernels.average_pool_gradient(out, grad, rows, columns, divisor, _compute_type(x))
 
 
-def _average_shape(x: Tensor, *settings: Any) -> Shape:
-    taps, stride, padding, ceil, _, divisor = settings
-    if divisor == 0:
-        raise RuntimeError("avg_pool2d: divisor must be not zero")
-    return _pooled_shape("avg_pool2d", x, taps, stride, padding, (1, 1), ceil)
+def _regular_windows(kernels: Any, sizes: Shape, counts: Shape, *settings: Any) -> Any:
+    *spacing, _, padded, divisor = settings
+    axes = [(*axis, padded) for axis in zip(sizes, counts, *spacing)]
+    return kernels.regular_windows, axes, divisor
 
 
-def _regular_windows(sizes: Shape, counts: Shape, *settings: Any) -> tuple[Any, ...]:
-    *window, _, padded, divisor = settings
-    return *map(kernels.regular_windows, sizes, counts, *window, [padded] * 2), divisor
+def _adaptive_windows(kernels: Any, sizes: Shape, counts: Shape, *_: Any) -> Any:
+    return kernels.adaptive_windows, list(zip(sizes, counts)), None
 
 
-average_pool = _pooling(
-    "avg_pool2d(Tensor self, int[2] kernel_size, int[2] stride=[], int[2] padding=0, "
-    "bool ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor"
-)
-average_pool.normalize(lambda x, *rest: (x, *_window(*rest[:3]), *rest[3:]))
-average_pool.meta(lambda x, *settings: _laid_out_like(x, _average_shape(x, *settings)))
-average_pool.linear()
-average_pool.vjp(
-    self=lambda grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad,
-    divisor_override: _average_backward.apply(
-        grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override
+def _define_average(dims: int) -> Op:
+    name, sizes = f"avg_pool{dims}d", f"int[{dims}]"
+    pool = per_plane(
+        f"{name}(Tensor self, {sizes} kernel_size, {sizes} stride=[], {sizes} padding=0, bool "
+        "ceil_mode=False, bool count_include_pad=True, int? divisor_override=None) -> Tensor",
+        dims,
     )
-)  # fmt: skip
-
-_average_backward: Op = _pooling(
-    "avg_pool2d_backward(Tensor grad_output, Tensor self, int[2] kernel_size, int[2] stride, "
-    "int[2] padding, bool ceil_mode, bool count_include_pad, int? divisor_override) -> Tensor"
-)
-_average_backward.normalize(lambda grad, x, *rest: (grad, x, *_window(*rest[:3]), *rest[3:]))
-_average_backward.meta(lambda grad, x, *rest: _gradient_spec(grad, x, _average_shape(x, *rest)))
-_average_backward.linear()
-_average_backward.vjp(
-    grad_output=lambda grad, kernel_size, stride, padding, ceil_mode, count_include_pad,
-    divisor_override: average_pool.apply(
-        grad, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override
+    backward = per_plane(
+        f"{name}_backward(Tensor grad_output, Tensor self, {sizes} kernel_size, {sizes} stride, "
+        f"{sizes} padding, bool ceil_mode, bool count_include_pad, int? divisor_override) "
+        "-> Tensor",
+        dims,
     )
-)  # fmt: skip
-_add_average_kernels(average_pool, _average_backward, _regular_windows)
 
+    def shape(x: Tensor, *settings: Any) -> Shape:
+        taps, stride, padding, ceil, _, divisor = settings
+        if divisor == 0:
+            raise RuntimeError(f"{name}: divisor must be not zero")
+        return pooled_shape(name, x, taps, stride, padding, (1,) * dims, ceil)
 
-def _adaptive_shape(x: Tensor, counts: Shape) -> Shape:
-    _check_images("adaptive_avg_pool2d", x, (dtypes.FLOAT,))
-    if len(counts) != 2 or min(counts) < 0:
-        raise RuntimeError(
-            "adaptive_avg_pool2d: output_size must be 2 values, and elements of output_size must "
-            f"be greater than or equal to 0, but got {list(counts)}"
+    pool.normalize(lambda x, *rest: (x, *window(dims, *rest[:3]), *rest[3:]))
+    pool.meta(lambda x, *settings: laid_out_like(x, shape(x, *settings), dims))
+    pool.vjp(
+        self=lambda grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad,
+        divisor_override: backward.apply(
+            grad, self, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override
         )
-    return (*x._rl_shape[:-2], *counts)
+    )  # fmt: skip
+    pool.linear()
+
+    backward.normalize(lambda grad, x, *rest: (grad, x, *window(dims, *rest[:3]), *rest[3:]))
+    backward.meta(lambda grad, x, *rest: gradient_spec(grad, x, shape(x, *rest), dims))
+    backward.vjp(
+        grad_output=lambda grad, kernel_size, stride, padding, ceil_mode, count_include_pad,
+        divisor_override: pool.apply(
+            grad, kernel_size, stride, padding, ceil_mode, count_include_pad, divisor_override
+        )
+    )  # fmt: skip
+    backward.linear()
+    _add_kernels(pool, backward, dims, _regular_windows)
+    return pool
 
 
-adaptive_pool = _pooling("_adaptive_avg_pool2d(Tensor self, SymInt[2] output_size) -> Tensor")
-adaptive_pool.meta(lambda x, counts: _laid_out_like(x, _adaptive_shape(x, counts)))
-adaptive_pool.vjp(self=lambda grad, self: _adaptive_backward.apply(grad, self))
-adaptive_pool.linear()
+def _define_adaptive(dims: int) -> Op:
+    name = f"adaptive_avg_pool{dims}d"
+    pool = per_plane(f"_{name}(Tensor self, SymInt[{dims}] output_size) -> Tensor", dims)
+    backward = per_plane(f"_{name}_backward(Tensor grad_output, Tensor self) -> Tensor", dims)
 
-_adaptive_backward: Op = _pooling(
-    "_adaptive_avg_pool2d_backward(Tensor grad_output, Tensor self) -> Tensor"
-)
-_adaptive_backward.meta(
-    lambda grad, x: _gradient_spec(grad, x, _adaptive_shape(x, grad._rl_shape[-2:]))
-)
-_adaptive_backward.vjp(
-    grad_output=lambda grad, grad_output_spec: adaptive_pool.apply(
-        grad, grad_output_spec.shape[-2:]
+    pool.meta(lambda x, counts: laid_out_like(x, adaptive_shape(name, x, counts, dims), dims))
+    pool.vjp(self=lambda grad, self: backward.apply(grad, self))
+    pool.linear()
+
+    backward.meta(
+        lambda grad, x: gradient_spec(
+            grad, x, adaptive_shape(name, x, grad._rl_shape[-dims:], dims), dims
+        )
     )
-)
-_adaptive_backward.linear()
-_add_average_kernels(
-    adaptive_pool,
-    _adaptive_backward,
-    lambda sizes, counts, *_: (*map(kernels.adaptive_windows, sizes, counts), None),
-)
+    backward.vjp(
+        grad_output=lambda grad, grad_output_spec: pool.apply(grad, grad_output_spec.shape[-dims:])
+    )
+    backward.linear()
+    _add_kernels(pool, backward, dims, _adaptive_windows)
+    return pool
+
+
+#: These are indexed by the number of pooled dimensions.
+AVERAGE = {dims: _define_average(dims) for dims in (2, 3)}
+ADAPTIVE_AVERAGE = {dims: _define_adaptive(dims) for dims in (2, 3)}

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import Any
 
@@ -15,7 +15,26 @@ def _repeated(count: int, size: Any) -> tuple[Any, ...]:
     return tuple(size) if isinstance(size, Iterable) else (size,) * count
 
 
-_single, _pair, _triple = (partial(_repeated, count) for count in (1, 2, 3))
+def _ntuple(n: int, name: str = "parse") -> Callable[[Any], tuple[Any, ...]]:
+    return partial(_repeated, n)
+
+
+_single, _pair, _triple, _quadruple = map(_ntuple, (1, 2, 3, 4))
+
+
+def _reverse_repeat_tuple(t: Sequence[Any], n: int) -> tuple[Any, ...]:
+    """Each item `n` times, from the last."""
+    return tuple(item for item in t[::-1] for _ in range(n))
+
+
+def consume_prefix_in_state_dict_if_present(state_dict: dict[str, Any], prefix: str) -> None:
+    """Remove `prefix`, such as "module.", from the keys that have it. The order is kept."""
+    for table in (state_dict, getattr(state_dict, "_metadata", {})):
+        renamed = {key.removeprefix(prefix): value for key, value in table.items()}
+        if table is not state_dict and prefix.rstrip(".") in table:  # the wrapped module's own
+            renamed[""] = renamed.pop(prefix.rstrip("."))
+        table.clear()
+        table.update(renamed)
 
 
 def _empty_parameter(shape: tuple[int, ...], device: Any, dtype: Any) -> Parameter:

@@ -1,0 +1,1 @@
+"""Kernels over the positions of sequences, images and volumes."""
