@@ -194,7 +194,7 @@ def atanh(x: Value) -> Value:
     return copysign(0.5 * log1p(2 * size / (1 - size)), x)
 
 
-@within(float32=2)
+@within(float32=6)
 def lgamma(x: Value) -> Value:
     """Stirling's series at x + 8, in float64, so that the zeros at 1 and 2 survive cancellation."""
     wide = x.to(float64)

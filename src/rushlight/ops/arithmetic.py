@@ -11,7 +11,7 @@ from ..core.promotion import check_fits, common_dtype, dtype_of_number
 from ..core.tensor import Tensor
 from ..jit import maths
 from .family import INEXACT_KINDS, NUMBER_KINDS, Result, pointwise
-from .namespace import function, public
+from .namespace import METHODS, function, method, public
 
 
 def _scaled(t: Tensor, factor: Any) -> Tensor:
@@ -39,7 +39,7 @@ def _check_subtraction(common: dtype, a: Any, b: Any, alpha: Any) -> None:
     bools = sum(kind._category == BOOL for kind in kinds)
     if bools:
         operands = "two bool tensors" if bools == 2 else "a bool tensor"
-        raise NotImplementedError(
+        raise RuntimeError(
             f"Subtraction, the `-` operator, with {operands} is not supported. "
             "Use `^` for a difference of masks, or `~` to invert one."
         )
@@ -122,11 +122,15 @@ div = pointwise(
     other=lambda grad, self, other: -grad * (self / other / other),
 )
 
+for _prefix in ("", "r", "i"):  # Python 2's names, which PyTorch keeps
+    method(f"__{_prefix}div__")(METHODS[f"__{_prefix}truediv__"])
+
 
 def _check_negation(common: dtype, x: Tensor) -> None:
     if common._category == BOOL:
-        raise NotImplementedError(
-            "Negation, the `-` operator, on a bool tensor is not supported. Invert a mask with `~`."
+        raise RuntimeError(
+            "Negation, the `-` operator, on a bool tensor is not supported. If you are trying to "
+            "invert a mask, use the `~` or `logical_not()` operator instead."
         )
 
 

@@ -82,6 +82,11 @@ def _check_masked_fill(common: dtypes.dtype, x: Tensor, mask: Tensor, value: Any
             "masked_fill only supports a 0-dimensional value tensor, but got tensor with "
             f"{value.ndim} dimension(s)."
         )
+    elif value.is_complex() and not x.is_complex():
+        raise RuntimeError(
+            f"masked_fill: value cannot be converted to type {x.dtype._name} without overflow or "
+            "the loss of its imaginary part"
+        )
 
 
 _masked_fill = pointwise(

@@ -14,7 +14,7 @@ from ..core import dtypes
 from ..core.dtypes import FLOAT
 from ..core.tensor import Spec, Tensor
 from .family import INEXACT_KINDS, Family, Result, pointwise
-from .namespace import FUNCTIONS, function, method, public
+from .namespace import FUNCTIONS, function, method, public, write_out
 from .views import view_op
 
 _PART_DTYPES = (dtypes.float16, dtypes.float32, dtypes.float64)
@@ -218,17 +218,26 @@ _complex: Family = pointwise(
 _complex.ops[0].linear()
 
 
-@function("complex", out=True)
-def from_parts(real: Tensor, imag: Tensor) -> Tensor:
+def _delivered(name: str, out: Tensor | None, result: Tensor) -> Tensor:
+    if isinstance(out, Tensor) and out.dtype is not result.dtype:
+        raise RuntimeError(
+            f"Expected object of scalar type {result.dtype._label} but got scalar type "
+            f"{out.dtype._label} for argument 'out'"
+        )
+    return result if out is None else write_out(name, out, result)
+
+
+@function("complex")
+def from_parts(real: Tensor, imag: Tensor, *, out: Tensor | None = None) -> Tensor:
     """`real + 1j * imag`."""
-    return _complex(real, imag)
+    return _delivered("complex", out, _complex(real, imag))
 
 
-@function(out=True)
-def polar(abs: Tensor, angle: Tensor) -> Tensor:
+@function()
+def polar(abs: Tensor, angle: Tensor, *, out: Tensor | None = None) -> Tensor:
     """`abs * exp(1j * angle)`."""
     _check_parts(abs.dtype, abs, angle)
-    return _complex(abs * angle.cos(), abs * angle.sin())
+    return _delivered("polar", out, _complex(abs * angle.cos(), abs * angle.sin()))
 
 
 def _angle(x: np.ndarray) -> Any:

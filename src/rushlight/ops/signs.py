@@ -80,7 +80,7 @@ sgn = pointwise(
 def positive(input: Tensor) -> Tensor:
     """`input` itself."""
     if input.dtype._category == BOOL:
-        raise NotImplementedError("The `+` operator, on a bool tensor is not supported.")
+        raise RuntimeError("The `+` operator, on a bool tensor is not supported.")
     return input
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from ...core.op import Op
 from ...core.tensor import Spec, Tensor, spec_like
 from ...jit import maths
 from ...kernels import casts
+from .. import return_types
 from ..arithmetic import with_scalar
 from ..comparison import where
 from ..family import REAL_KINDS, Family, Result, pointwise
@@ -118,11 +119,7 @@ def ldexp_(input: Tensor, other: Tensor) -> Tensor:
     return result
 
 
-class FloatParts(NamedTuple):
-    mantissa: Tensor
-    exponent: Tensor
-
-
+_FloatParts = return_types._define("frexp", "mantissa exponent")
 _frexp = Op("frexp.Tensor(Tensor self) -> (Tensor mantissa, Tensor exponent)")
 _frexp.differentiable_results = 1
 _frexp.vjp(self=lambda grad, out1: _ldexp(grad, -out1))
@@ -147,4 +144,4 @@ def _(outs: tuple[np.ndarray, np.ndarray], x: np.ndarray) -> None:
 @public(out=True)
 def frexp(input: Tensor) -> Any:
     """`(mantissa, exponent)` with `input = mantissa * 2 ** exponent`, and sizes in [1/2, 1)."""
-    return FloatParts(*_frexp(input))
+    return _FloatParts(*_frexp(input))

@@ -13,7 +13,6 @@ from ...core.op import Op
 from ...core.tensor import Spec, Tensor
 from ...kernels import buffers, fourier
 from ...kernels.pointwise import copy
-from ..family import INEXACT_KINDS, pointwise
 from ..namespace import FUNCTIONS
 
 #: The values of `normalization`: the result is divided by the number of points to half this power.
@@ -142,26 +141,4 @@ c2r.vjp(
     self=lambda grad, dim, normalization, last_dim_size: _weighted(
         r2c(grad, dim, normalization, True), dim[-1], last_dim_size, 2
     )
-)
-
-
-def _invert_envelope(envelope: np.ndarray) -> Any:
-    if (abs(envelope) < 1e-11).any():
-        raise RuntimeError(
-            f"istft: window overlap add min is {abs(envelope).min():g}: some samples lie under no "
-            "window. Use center=True, a shorter hop, or a window that is nowhere zero."
-        )
-    return 1 / envelope
-
-
-# An op, so that its check of values also runs in traces and under vmap.
-inverse_envelope = pointwise(
-    "inverse_envelope(Tensor self)",
-    _invert_envelope,
-    None,
-    kinds=INEXACT_KINDS,
-    compiled=False,
-    mutable=False,
-    namespace="rushlight",
-    self=lambda grad, out: -grad * out * out,
 )

@@ -8,8 +8,14 @@ from typing import Any
 
 from ...core.schema import integer
 from ...core.tensor import Tensor
+from ..checks import require
 from ..complex_numbers import view_as_real
 from ..namespace import FUNCTIONS, public
+
+_UNCOVERED = (
+    "istft: window overlap add min is 0, so some samples cannot be recovered. Use center=True, a "
+    "shorter hop, or a window that is nowhere zero."
+)
 
 
 def _fft() -> Any:
@@ -189,5 +195,5 @@ def istft(
     kept = slice(start, (-start or None) if length is None else start + length)
     signal = _overlap_added(frames * window, hop)[..., kept]
     envelope = _overlap_added(window.square().expand(input.shape[-1], n_fft), hop)[kept]
-    signal = signal * fft.inverse_envelope(envelope)
+    signal = signal / require(envelope, ~(envelope.detach().abs() < 1e-11), _UNCOVERED)
     return _padded(signal, 0, 0 if length is None else length - signal.shape[-1])
