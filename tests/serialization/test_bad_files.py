@@ -191,7 +191,12 @@ def integer(number):
 
 
 LONG_TEXT = b"X" + struct.pack("<I", 10**5) + bytes(10**5)
+ENUM = b"ctorchao.quantization.quant_primitives\nMappingType\n"
+OPTION = b"ctorchao.quantization.granularity\nPerRow\n)\x81"
 BOMBS = {
+    "an enum of a deep key": (ENUM + b")" + b"\x85" * 200_000 + b"R", "expected a int"),
+    "a changed enum": (ENUM + b"K\1\x85R}U\1aNsb", "state of a MappingType"),
+    "an option with a container": (OPTION + b"}U\3dim)sb", "expected a int"),
     "deep lists": (b"]" * 5000 + b"a" * 4999, "nest more than 1000"),
     "a deep key": (b"})" + b"\x85" * 200_000 + b"Ns", "nest more than 1000"),
     "a key that doubles": (b"})" + b"2\x86" * 100 + b"Ns", "copy or hash"),

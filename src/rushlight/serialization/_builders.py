@@ -8,11 +8,12 @@ from __future__ import annotations
 import codecs
 from collections import Counter, OrderedDict
 from collections.abc import Callable
+from enum import Enum
 from types import MemberDescriptorType
 from typing import Any
 
 from .. import _tensor, _utils
-from ..core import devices
+from ..core import devices, dtypes
 from ..core.generator import Generator
 from ..core.geometry import Size
 from ..core.tensor import Tensor
@@ -46,6 +47,8 @@ class Builders:
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
         self.trusted: dict[int, Any] = {}
+        #: The enums and plain dataclasses that describe how a tensor was quantized.
+        self.options: dict[int, type] = {}
 
     def call(self, func: Any, args: Any) -> Any:
         self._limits.spend(len(_expect(args, tuple)))
@@ -53,6 +56,8 @@ class Builders:
             return builder(self, *args)
         if id(func) in _CHECK_THEIR_OWN or id(func) in self.trusted:
             return func(*args)
+        if id(func) in self.options:
+            return self._option(func, *args)
         raise Refused(f"it calls {_name(func)}, which may be named but not called")
 
     def new(self, cls: Any, args: Any, kwargs: Any) -> Any:
@@ -67,6 +72,12 @@ class Builders:
         kind = type(target)
         if kind is Generator:
             target.__setstate__(_expect(state, tuple))
+        elif id(kind) in self.options and not isinstance(target, Enum):
+            self._check_attributes(kind, _expect(state, dict))
+            for value in state.values():
+                if id(type(value)) not in self.options and not isinstance(value, dtypes.dtype):
+                    _expect(value, int, bool, float, str, type(None))
+            vars(target).update(state)
         elif kind is not OrderedDict and id(kind) not in self.trusted:
             raise Refused(
                 f"it sets the state of a {kind.__name__}. If you trust that class, allow it with "
@@ -75,6 +86,12 @@ class Builders:
         else:
             self._check_state(kind, state)
             restore_state(target, state)
+
+    def _option(self, cls: Any, *args: Any) -> Any:
+        if not issubclass(cls, Enum):
+            return object.__new__(cls)
+        (value,) = args
+        return cls(self._sized(value, str) if type(value) is str else _expect(value, int))
 
     def _check_state(self, cls: type, state: Any) -> None:
         """Refuse attributes that would reach inside a tensor, or stand in for a method."""

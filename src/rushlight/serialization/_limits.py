@@ -73,6 +73,10 @@ class Limits:
                 if isinstance(item, tuple | frozenset):
                     self.spend(len(item))
                     below += item
+                elif hasattr(type(item), "__dataclass_fields__"):  # hashed as a tuple of them
+                    fields = getattr(item, "__dict__", {})
+                    self.spend(len(fields))
+                    below += fields.values()
                 elif isinstance(item, int):
                     self.spend(item.bit_length() >> 8)
                 elif isinstance(item, str | bytes):

@@ -56,8 +56,12 @@ _LACKING = {
     "_rebuild_qtensor": "the quantized tensors of `torch.ao`",
     **{name: f"the dtype {name}" for name in ("float4_e2m1fn_x2", "bits8", "bits16")},
 }
-#: Our files that PyTorch has as part of another.
-_OUR_SPLITS = {"torch.nn.modules.rnn_cells": "torch.nn.modules.rnn"}
+#: Our files and classes that PyTorch keeps in a module of another name. `make parity` checks it.
+_MOVED = {
+    "rushlight.nn.modules._rarer_losses": "torch.nn.modules.loss",
+    "rushlight.nn.modules.pixelshuffle.ChannelShuffle": "torch.nn.modules.channelshuffle",
+    "rushlight.nn.modules.rnn_cells": "torch.nn.modules.rnn",
+}
 #: Where else to look for what PyTorch keeps in a module.
 _ALSO_IN = {"torch._C": "torch", "torch._C._nn": "torch.nn.functional", "torch.tensor": "torch"}
 _ROOTS = ("torch", "torchao", "functorch")
@@ -118,7 +122,7 @@ def name_in_files(value: Any) -> Name | None:
             return known
     public = [part for part in home.split(".")[1:] if not part.startswith("_")]
     namesake = ".".join(["torch", *public])
-    candidates = [_OUR_SPLITS.get(namesake, namesake)]
+    candidates = [_MOVED.get(f"{home}.{name}") or _MOVED.get(home, namesake)]
     if not isinstance(value, type):
         candidates = ["torch.nn.functional", "torch", *candidates]
     for module in candidates:

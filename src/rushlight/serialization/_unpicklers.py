@@ -10,6 +10,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from ..core.tensor import Tensor
 from . import _names
 from ._allowed import trusted_by_name
 from ._builders import DEFAULTS, Builders
@@ -94,7 +95,9 @@ class SafeUnpickler(pickle._Unpickler):
         if dotted in self._users:
             return self._users[dotted]
         if (part := _names.quantized(module).get((module, name))) is not None:
-            return part  # a class for a tensor, which the file may name but not call
+            if not issubclass(part, Tensor):  # those may be named, but not called
+                self._builders.options[id(part)] = part
+            return part
         return self._unknown(module, name)
 
     def _modern(self, module: str, name: str) -> tuple[str, str]:
