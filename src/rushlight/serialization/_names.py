@@ -61,9 +61,15 @@ _MOVED = {
     "rushlight.nn.modules._rarer_losses": "torch.nn.modules.loss",
     "rushlight.nn.modules.pixelshuffle.ChannelShuffle": "torch.nn.modules.channelshuffle",
     "rushlight.nn.modules.rnn_cells": "torch.nn.modules.rnn",
+    "rushlight.nn.parallel.DataParallel": "torch.nn.parallel.data_parallel",
 }
 #: Where else to look for what PyTorch keeps in a module.
-_ALSO_IN = {"torch._C": "torch", "torch._C._nn": "torch.nn.functional", "torch.tensor": "torch"}
+_ALSO_IN = {
+    "torch._C": "torch",
+    "torch._C._nn": "torch.nn.functional",
+    "torch.nn.parallel.data_parallel": "torch.nn.parallel",
+    "torch.tensor": "torch",
+}
 _ROOTS = ("torch", "torchao", "functorch")
 
 
