@@ -148,6 +148,35 @@ def test_a_training_step_is_traced_as_aten_ops(mode, training):
     assert_close(module(*batch(size)), step(*batch(size)))
 
 
+@pytest.mark.parametrize("tracked", [False, True])
+def test_what_aten_has_as_one_op_is_one_node(tracked):
+    module = make_fx(lambda x: x[x > 1].mean())(X.clone().requires_grad_(tracked))
+    assert targets(module)[-1] is aten.mean.default and aten.sum.default not in targets(module)
+    assert module(X + 1).item() == 2.5
+
+
+def test_a_traced_optimizer_step_updates_the_parameters():
+    layers = [nn.Linear(2, 2)]
+    layers.append(copy.deepcopy(layers[0]))
+
+    def trainer(layer):
+        optimizer = torch.optim.AdamW(layer.parameters(), lr=0.1)
+
+        def step(x):
+            optimizer.zero_grad()
+            layer(x).square().sum().backward()
+            optimizer.step()
+            optimizer.zero_grad()
+
+        step(X)
+        return step
+
+    for step in (trainer(layers[0]), make_fx(trainer(layers[1]), tracing_mode="fake")(X)):
+        for scale in (2, 3):
+            step(X * scale)
+    assert_close(*(list(layer.parameters()) for layer in layers), 1e-5)
+
+
 def test_a_trace_inside_a_transform_keeps_what_it_captured():
     def f(x):
         doubled = x * 2

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from .. import linalg  # noqa: F401 (its primitives load on first use)
 from ..core.arming import hide
 from ..core.op import TABLE, Composite
 from ..core.schema import Schema
@@ -111,11 +112,6 @@ _SCHEMAS = [
 ]
 
 
-def _baddbmm(x: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any) -> Tensor:
-    product = a.bmm(b) * alpha
-    return product + x.expand(product.shape) * beta if beta else product
-
-
 def _mse_loss(x: Tensor, target: Tensor, reduction: int) -> Any:
     return F.mse_loss(x, target, reduction=("none", "mean", "sum")[reduction])
 
@@ -126,7 +122,6 @@ def _to(x: Tensor, *rest: Any) -> Tensor:
 
 #: Those that are not their namesakes called with the same arguments.
 _BODIES: dict[str, Callable[..., Any]] = {
-    "baddbmm": _baddbmm,
     "is_pinned": lambda x, device: False,
     "is_same_size": lambda x, other: x.shape == other.shape,
     "linear": F.linear,

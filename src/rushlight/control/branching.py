@@ -14,7 +14,7 @@ from .base import Batches, Body, ControlFlow, Sparse, is_tracing, lacks_data
 from .derivatives import pulled, pushed
 from .guards import Masked
 from .predicates import as_predicate, holds_anywhere, is_batched
-from .trees import Results, check_alike, check_callable, split
+from .trees import Results, as_flat, check_alike, check_callable, split
 
 _BRANCHES = "the results of `true_fn` and `false_fn`"
 
@@ -28,6 +28,7 @@ class Cond(ControlFlow):
 
     def eager(self, pred: Any, true_fn: Body, false_fn: Body, operands: Any) -> tuple[Any, ...]:
         pred = as_predicate("cond", "`pred`", pred)
+        true_fn, false_fn = as_flat(true_fn), as_flat(false_fn)
         if isinstance(pred, SymBool):
             pred = (
                 FUNCTIONS["empty"]((), dtype=dtypes.bool_) if local.state.fake_mode else pred.hint

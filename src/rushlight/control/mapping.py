@@ -10,7 +10,7 @@ from .base import Batches, Body, ControlFlow, Sparse, swapped
 from .derivatives import between, pulled, pushed
 from .rows import over_rows
 from .scanning import scan_op
-from .trees import Results, check_callable, row_count, row_of, split, split_rows
+from .trees import Results, as_flat, check_callable, row_count, row_of, split, split_rows
 
 
 class Map(ControlFlow):
@@ -18,7 +18,7 @@ class Map(ControlFlow):
 
     def eager(self, f: Body, xs: Any, operands: Any) -> tuple[Any, ...]:
         row_count("map", xs)
-        return over_rows(f, xs, operands)
+        return over_rows(as_flat(f), xs, operands)
 
     def examples(self, f: Body, xs: Any, operands: Any) -> list[Any]:
         row_count("map", xs)

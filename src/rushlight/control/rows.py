@@ -104,7 +104,9 @@ def over_rows(function: Body, xs: Sequence[Tensor], operands: Sequence[Any]) -> 
     length = xs[0]._rl_shape[0]
     if any(map(lacks_data, xs)):
         return tuple(repeated(function(*(t[0] for t in xs), *operands), length))
-    parts, done, size = [], 0, length
+    # A member of a batch is of no class of its own, so a subclass would not see its rows' calls.
+    overrides = any(type(t) is not Tensor and t.__torch_function__ for t in xs)
+    parts, done, size = [], 0, 1 if overrides else length
     while size > 1 and done < length:
         level = _Chunk(min(size, length - done))
         chunk = [t if level.size == length else t.narrow(0, done, level.size) for t in xs]

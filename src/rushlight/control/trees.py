@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core.devices import contiguous_format
@@ -15,6 +15,16 @@ def check_callable(who: str, **functions: Any) -> None:
     for name, function in functions.items():
         if not callable(function):
             raise RuntimeError(f"{who}: `{name}` must be callable, not {type(function).__name__}")
+
+
+def as_flat(body: Callable[..., Any]) -> Callable[..., Any]:
+    """A body that was given to an op directly may return its one result bare."""
+
+    def flat(*args: Any) -> Any:
+        result = body(*args)
+        return result if isinstance(result, tuple | list) else [result]
+
+    return flat
 
 
 class Layout:

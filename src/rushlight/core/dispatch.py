@@ -153,8 +153,10 @@ def _is_observed(op: Op, args: Sequence[Any]) -> bool:
 def run_composite(op: Composite, args: Sequence[Any]) -> Any:
     """Offer a composite whole to a mode or a subclass; otherwise decompose it."""
     state, tensors = local.state, op.tensors(args)
-    if state.levels or (not state.modes and all(map(_is_plain, tensors))):
+    if state.levels:
         return op.body(*args)
+    if not state.modes and all(map(_is_plain, tensors)):
+        return state.tracer.run_composite(op, args) if state.tracer else op.body(*args)
     if any(t._rl_level is not None or t._rl_intercept is not None for t in tensors):
         return op.body(*args)
     classes = _intercepting_classes(op, tensors)

@@ -10,11 +10,12 @@ from typing import Any
 
 from ..core import geometry
 from ..core.dispatch import below_tracing, release
-from ..core.op import Op, composite
+from ..core.op import Composite, Op, composite
 from ..core.pytree import tree_flatten
 from ..core.state import local, override
 from ..core.symbolic import Atom, ShapeEnv, SymBool, SymInt
 from ..core.tensor import Spec, Tensor, spec_of
+from ..ops import aten
 from .fake import FakeTensorMode
 from .graphs.graph import Graph
 from .graphs.node import Node, map_aggregate
@@ -70,7 +71,13 @@ class Tracer:
                 f"{list(t.shape)}), which the graph would fix for every later input. Use "
                 "torch.cond or torch.where in place of item() or `if`."
             )
-        return self._record(op, args, below_tracing(op, args))
+        out = below_tracing(op, args)
+        if op.mutates and args[0]._rl_requires_grad and not local.state.grad_enabled:
+            # A graph has no grad modes, and this write must stay hidden from autograd.
+            target = self.create_proxy("call_function", aten.detach.default, args[:1], {})
+            self.create_proxy("call_function", op, *op._schema.unbind([target, *args[1:]]))
+            return out
+        return self._record(op, args, out)
 
     def _decompose(self, op: Op, args: Sequence[Any]) -> Any:
         with override(tracking=False):
@@ -78,6 +85,27 @@ class Tracer:
                 return lower(self, op, args)
             positional, keywords = op._schema.unbind(args)
             return self.decompositions[op](*positional, **keywords)
+
+    def run_composite(self, op: Composite, args: Sequence[Any]) -> Any:
+        """Record as one node what ATen has as one op. Its parts stay if a derivative reads them."""
+        if op in self.decompositions:
+            positional, keywords = op._schema.unbind(args)
+            if (out := self.decompositions[op](*positional, **keywords)) is not NotImplemented:
+                return out
+        given = op.tensors(args)
+        if op.shown_as or op.is_view or op._schema.is_mutable or not given or op is sym_size:
+            return op.body(*args)
+        self.unwrap_proxy(given)
+        start, out = self._last(), op.body(*args)
+        parts = self._after(start)
+        results = out if isinstance(out, tuple | list) else [out]
+        aliases = any(
+            t._rl_counter is r._rl_counter for t in given for r in results if isinstance(r, Tensor)
+        )
+        if aliases or not isinstance(results[0], Tensor) or any(node.is_impure() for node in parts):
+            return out
+        self._speculative.update(parts)
+        return self._record(op, args, out)
 
     def run_whole(self, op: Op, *args: Any) -> Any:
         """Record a composite as one node."""
@@ -89,11 +117,18 @@ class Tracer:
 
     def speculate(self, compute: Callable[[], Any]) -> Any:
         """Trace a result whose nodes stay in the graph only if something comes to read it."""
-        node = next(reversed(self.graph.nodes))
-        result = compute()
-        while (node := node.next).op != "root":
-            self._speculative.add(node)
+        start, result = self._last(), compute()
+        self._speculative.update(self._after(start))
         return result
+
+    def _last(self) -> Node:
+        return next(reversed(self.graph.nodes))
+
+    def _after(self, node: Node) -> list[Node]:
+        later = []
+        while (node := node.next).op != "root":
+            later.append(node)
+        return later
 
     def _record(self, op: Op, args: Sequence[Any], out: Any) -> Any:
         self.track(out, self.create_proxy("call_function", op, *op._schema.unbind(args)))
