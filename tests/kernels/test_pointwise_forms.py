@@ -97,3 +97,16 @@ VARIANTS = [
 @pytest.mark.parametrize("op,given", VARIANTS, ids=str)
 def test_other_overloads(monkeypatch, op, given, dtype):
     compare(monkeypatch, op, dtype, "dense", **given)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("name", ["add", "subtract", "multiply", "divide"])
+def test_complex_arithmetic(name, dtype):
+    real, imag = np.random.default_rng(0).normal(size=(2, ROWS, 2 * COLUMNS))
+    z = (real + 1j * imag).astype(dtype)
+    a = z[:, :COLUMNS]
+    for b in (z[0, COLUMNS:], z[:, :1], z[:, ::2], 2.5, 2j):
+        other = torch.from_numpy(b) if isinstance(b, np.ndarray) else b
+        got = getattr(torch, name)(torch.from_numpy(a), other).numpy()
+        want = getattr(np, name)(a, b)
+        np.testing.assert_allclose(got, want, rtol=4 * np.finfo(dtype).eps, strict=True)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .memory import Index, Pointer
-from .values import Type, Value, float32, float64, select
+from .control import Lanes
+from .memory import Index, Pointer, Spacing
+from .values import Operand, Type, Value, as_value, float32, float64, select, shuffle
 
 #: The type of the parts, by NumPy's name for the dtype.
 PARTS = {"complex64": float32, "complex128": float64}
@@ -14,6 +15,9 @@ PARTS = {"complex64": float32, "complex128": float64}
 class Complex:
     def __init__(self, real: Any, imag: Any = 0.0) -> None:
         self.real, self.imag = real, imag
+
+    def spread(self, lanes: int) -> Complex:
+        return Complex(self.real.spread(lanes), self.imag.spread(lanes))
 
     def __neg__(self) -> Complex:
         return Complex(-self.real, -self.imag)
@@ -52,18 +56,50 @@ class Complex:
         return Complex(other) / self
 
 
-class ComplexPointer:
-    """Neighbouring complex numbers at an address."""
+def parts_of(low: Value, high: Value) -> tuple[Value, Value]:
+    """The real and the imaginary parts of the pairs in two vectors."""
+    real, imag = (shuffle(low, high, range(part, 2 * low.lanes, 2)) for part in (0, 1))
+    return real, imag
 
-    def __init__(self, address: Value, part: Type) -> None:
-        size = part.bits // 8
-        self._real, self._imag = (
-            Pointer(address + n * size, part, "any", 2 * size) for n in (0, 1)
-        )
+
+def pairs_of(real: Value, imag: Value) -> tuple[Value, Value]:
+    """The inverse of `parts_of`."""
+    width = real.lanes
+    order = [lane // 2 + lane % 2 * width for lane in range(2 * width)]
+    return shuffle(real, imag, order[:width]), shuffle(real, imag, order[width:])
+
+
+class ComplexPointer:
+    """Complex numbers at an address, spaced as a `Pointer`'s elements are."""
+
+    def __init__(
+        self, address: Value, part: Type, spacing: Spacing = "unit", stride: Operand = 0
+    ) -> None:
+        size, self.spacing = part.bits // 8, spacing
+        apart = 2 * size if spacing == "unit" else stride
+        self._floats = Pointer(address, part)
+        self._real, self._imag = (Pointer(address + n * size, part, "any", apart) for n in (0, 1))
+
+    def _halves(self, index: Index) -> list[Lanes]:
+        """The two whole vectors that hold these numbers, if there are such."""
+        if self.spacing != "unit" or not isinstance(index, Lanes) or index.mask is not None:
+            return []
+        return [Lanes(2 * index.start + n * index.width, index.width) for n in (0, 1)]
 
     def __getitem__(self, index: Index) -> Complex:
+        if halves := self._halves(index):
+            return Complex(*parts_of(*(self._floats[half] for half in halves)))
         return Complex(self._real[index], self._imag[index])
 
     def __setitem__(self, index: Index, value: Any) -> None:
         value = value if isinstance(value, Complex) else Complex(value)
-        self._real[index], self._imag[index] = value.real, value.imag
+        if halves := self._halves(index):
+            parts = (as_value(part, self._floats.type) for part in (value.real, value.imag))
+            for half, pairs in zip(halves, pairs_of(*(p.spread(halves[0].width) for p in parts))):
+                self._floats[half] = pairs
+        else:
+            self._real[index], self._imag[index] = value.real, value.imag
+
+    def prefetch(self, index: Index) -> None:
+        for half in self._halves(index):
+            self._floats.prefetch(half)

@@ -11,6 +11,7 @@ import math
 from collections.abc import Callable
 
 from ..jit import maths
+from ..jit.complex_values import pairs_of, parts_of
 from ..jit.language import (
     Array,
     Lanes,
@@ -22,7 +23,6 @@ from ..jit.language import (
     kernel,
     loop,
     parallel,
-    shuffle,
     transposed,
     vector_width,
     when,
@@ -101,14 +101,11 @@ class _Group:
 
     def from_row(self, row: Pointer, first: Value) -> Point:
         """A vector of complex numbers, from number `first` on."""
-        a, b = (row[self.vector_at(2 * first + n)] for n in (0, self.width))
-        real, imag = (shuffle(a, b, range(part, 2 * self.width, 2)) for part in (0, 1))
-        return real, imag
+        return parts_of(*(row[self.vector_at(2 * first + n)] for n in (0, self.width)))
 
     def to_row(self, row: Pointer, first: Value, point: Point) -> None:
-        order = [lane // 2 + lane % 2 * self.width for lane in range(2 * self.width)]
-        for n in (0, self.width):
-            row[self.vector_at(2 * first + n)] = shuffle(*point, order[n : n + self.width])
+        for n, pairs in zip((0, self.width), pairs_of(*point)):
+            row[self.vector_at(2 * first + n)] = pairs
 
 
 def _load(group: _Group, x: Array, plane: Value, first: Value, along_rows: bool) -> None:

@@ -9,7 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from .. import settings
 from ..jit import maths
+from ..jit.complex_values import PARTS, ComplexPointer
 from ..jit.language import (
     ELEMENTS,
     Array,
@@ -70,7 +72,7 @@ def pointwise(
         for _ in loop(first, stop):
             *outer, piece = (index.get() for index in indices)
             out, *inputs = (
-                Pointer(sum(map(mul, outer, steps), start), ELEMENTS[name], spacing, steps[-1])
+                _pointer(sum(map(mul, outer, steps), start), name, spacing, steps[-1])
                 for start, (name, spacing), steps in zip(starts, layouts, strides)
             )
             repeated = [row[0] if row.spacing == "zero" else None for row in inputs]
@@ -90,12 +92,18 @@ def pointwise(
                 carry = wraps.to(int64)
 
 
+def _pointer(address: Value, dtype: str, *spacing: Any) -> Any:
+    if dtype in PARTS:
+        return ComplexPointer(address, PARTS[dtype], *spacing)
+    return Pointer(address, ELEMENTS[dtype], *spacing)
+
+
 def _operand(role: tuple[Any, Any], sources: dict[object, Any]) -> Any:
     kind, detail = role
     if kind is None:
         return detail
     value = next(sources[kind])
-    return value if value.weak else value.to(ELEMENTS[detail].type)
+    return value if detail in PARTS or value.weak else value.to(ELEMENTS[detail].type)
 
 
 def _merge_axes(shape: tuple[int, ...], strides: list[tuple[int, ...]]) -> list[list[int]]:
@@ -161,6 +169,19 @@ def run_compiled(
         return False
     native, geometry = _prepare(formula, tuple(signature))
     native(arrays, geometry, *numbers)
+    return True
+
+
+def run_arithmetic(formula: Formula, out: np.ndarray, operands: Sequence[Any]) -> bool:
+    """`run_compiled` for `+ - * /` on complex arrays of one dtype, followed by any real numbers."""
+    arrays = [out, *(operand for operand in operands if type(operand) is np.ndarray)]
+    numbers = operands[len(arrays) - 1 :]
+    alike = out.dtype.name in PARTS and all(array.dtype == out.dtype for array in arrays)
+    if not (settings.JIT and alike and all(type(number) in (int, float) for number in numbers)):
+        return False
+    layouts = [(out.dtype, out.dtype, array.shape, array.strides) for array in arrays]
+    native, geometry = _prepare(formula, (*layouts, *[(out.dtype, float)] * len(numbers)))
+    native(arrays, geometry, *map(float, numbers))
     return True
 
 

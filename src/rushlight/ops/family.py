@@ -32,6 +32,8 @@ WHOLE_KINDS = (BOOL, INTEGER)
 _COEFFICIENTS = ("alpha", "beta", "value", "weight", "threshold")
 # These are read as bool.
 _MASKS = ("condition", "mask")
+# The formulas that also compile for complex numbers.
+_COMPLEX_ARITHMETIC = ("add", "sub", "mul", "div")
 _BOOL = np.dtype(bool)
 
 
@@ -167,6 +169,9 @@ class Family:
             worthwhile = not self.prefer_ufunc(dtype, *operands)
         compilable = self.compiled and (compute.kind != "b" or self.result is Result.BOOL)
         if worthwhile and compilable and kernels.run_compiled(self.formula, out, operands, types):
+            return
+        arithmetic = worthwhile and compute.kind == "c" and self.name in _COMPLEX_ARITHMETIC
+        if arithmetic and kernels.run_arithmetic(self.formula, out, operands):
             return
         if not direct:
             kernels.run_numpy(self.formula, out, operands, types)

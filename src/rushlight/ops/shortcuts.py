@@ -1,7 +1,7 @@
-"""The short cut for pointwise ops on small, plain, contiguous float tensors.
+"""The short cut for pointwise ops on plain, contiguous float tensors.
 
-It goes from the method to one NumPy call. The general route costs several times as much as the
-arithmetic on such tensors, so these functions are flat on purpose.
+It goes from the method to one NumPy call or kernel. The general route costs several times as much
+as the arithmetic on small tensors, so these functions are flat on purpose.
 """
 
 from __future__ import annotations
@@ -53,6 +53,26 @@ def _call_and_limit(family: Family, defaults: tuple[Any, ...]) -> tuple[Form, in
     return call, LARGE
 
 
+def _on_large(family: Family, defaults: tuple[Any, ...]) -> Form:
+    """What gives the result for arrays beyond the limit, of which the first has its shape."""
+    direct = family.compiled and settings.JIT and all(type(n) in (int, float) for n in defaults)
+    op, formula = family.ops[0], family.formula
+    numbers = tuple(map(float, defaults)) if direct else ()
+
+    def call(dtype: Any, *operands: Any) -> np.ndarray:
+        x, last = operands[0], operands[-1]
+        out = buffers.empty(x.shape, x.dtype)
+        alike = type(last) is np.ndarray and last.shape == x.shape
+        if direct and alike and not (family.prefer_ufunc and family.prefer_ufunc(dtype, *operands)):
+            native, geometry = prepare_alike(formula, x.dtype, x.size, len(operands), len(numbers))
+            native([out, *operands], geometry, *numbers)
+        else:
+            quiet().run(op.kernel_rule, out, *operands, *defaults, dtype)
+        return out
+
+    return call
+
+
 def _recorder(op: Op, defaults: tuple[Any, ...]) -> Callable[..., None]:
     """`record` for a float result of one or two operands, as `remember(out, *operands)`."""
     derivative = op.derivative
@@ -89,6 +109,7 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
         return fallback
     (call, limit), op = found, family.ops[0]
     takes_numbers, remember = family.takes_numbers, _recorder(op, defaults)
+    large = _on_large(family, defaults)
 
     def binary(input: Tensor, other: Any) -> Any:
         state, dtype, x = local.state, input._rl_dtype, input._rl_array
@@ -97,7 +118,6 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
             and (dtype is float32 or dtype is float64)
             and input._rl_strides is None
             and x is not None
-            and x.size < limit
             and (type(input) is Tensor or input._rl_plain)
         ):
             y, shape, wanted = None, input._rl_shape, input._rl_requires_grad
@@ -110,7 +130,7 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
                 y = other
             if y is not None:
                 out = _new(Tensor)  # `wrap`, without the call
-                z = quiet().run(call, x, y)
+                z = quiet().run(call, x, y) if x.size < limit else large(dtype, x, y)
                 out._rl_array = z if shape else np.asarray(z)
                 out._rl_shape, out._rl_dtype, out._rl_counter = shape, dtype, [0]
                 out._rl_offset, out._rl_requires_grad = 0, False
@@ -131,6 +151,7 @@ def new_result(family: Family, general: Form) -> Form:
         return general
     (call, limit), op, defaults = found, family.ops[0], family.defaults
     quick, remember = _binary(family, general, defaults), _recorder(op, defaults)
+    large = _on_large(family, defaults)
 
     def unary(input: Any, *rest: Any, **options: Any) -> Any:
         state = local.state
@@ -138,8 +159,8 @@ def new_result(family: Family, general: Form) -> Form:
         if state.plain and plain and not (rest or options):
             x, dtype, shape = input._rl_array, input._rl_dtype, input._rl_shape
             is_float = dtype is float32 or dtype is float64
-            if is_float and input._rl_strides is None and x is not None and x.size < limit:
-                z = quiet().run(call, x)
+            if is_float and input._rl_strides is None and x is not None:
+                z = quiet().run(call, x) if x.size < limit else large(dtype, x)
                 out = wrap(z if shape else np.asarray(z), shape, dtype)
                 if input._rl_requires_grad and state.grad_enabled:
                     remember(out, input)
