@@ -6,6 +6,7 @@ Short runs are added in the element type, and their totals in float64.
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from ..jit.language import (
     parallel,
     vector_width,
 )
-from . import casts
+from . import buffers, casts, folds
 from .pointwise import LARGE, MEDIUM, Formula, identity
 
 _RUN = 1024  # elements of a row, which is 16 additions for each partial sum with AVX-512
@@ -31,6 +32,7 @@ _CHUNK = 16 * _RUN  # elements of a row in one task
 _DEPTH = 16  # rows added in the element type
 _SLAB = 16 * _DEPTH  # rows in one task
 _STRIP = 4  # vectors side by side in one task
+_WIDE = np.dtype(np.float64)
 _SHORT = 128  # NumPy adds up to this many float32 values without widening them
 
 
@@ -75,6 +77,18 @@ def sum_columns(term: Formula, x: Array, out: Array) -> None:
             out[b, k, c] = total.get()
 
 
+def _row_sums(term: Formula, x: np.ndarray) -> Any:
+    partial = buffers.empty((len(x), -(-x.shape[1] // _CHUNK)), _WIDE)
+    sum_rows(term, x, partial)
+    return partial[:, 0] if partial.shape[1] == 1 else partial.sum(1)
+
+
+def _column_sums(term: Formula, x: np.ndarray) -> Any:
+    partial = buffers.empty((len(x), -(-x.shape[1] // _SLAB), x.shape[2]), _WIDE)
+    sum_columns(term, x, partial)
+    return partial[:, 0] if partial.shape[1] == 1 else partial.sum(1)
+
+
 def sum_compiled(
     out: np.ndarray, x: np.ndarray, axes: tuple[int, ...], term: Formula = identity
 ) -> bool:
@@ -88,17 +102,20 @@ def sum_compiled(
             if (axis in axes) != (len(runs) % 2 == 0):
                 runs.append(1)
             runs[-1] *= x.shape[axis]
-    if not 2 <= len(runs) <= 4 or runs[-1] < 8:
+    if not 2 <= len(runs) <= 4 or (len(runs) == 4 and runs[-1] < folds.NARROW):
         return False
     dense = x.transpose(order).reshape(runs)
-    if len(runs) == 3:
-        partial = np.empty((runs[0], -(-runs[1] // _SLAB), runs[2]))
-        sum_columns(term, dense, partial)
-        totals = partial.sum(1)
+    if len(runs) == 4 or (len(runs) == 2 and runs[1] >= folds.SHORT):
+        totals = _row_sums(term, dense.reshape(-1, runs[-1]))
+        totals = totals.reshape(runs[:-1]).sum(1) if len(runs) == 4 else totals
+    elif len(runs) == 2:
+        totals = _column_sums(term, dense.T[None])
+    elif runs[2] >= folds.NARROW:
+        totals = _column_sums(term, dense)
+    elif runs[0] >= folds.NARROW:
+        totals = _column_sums(term, dense.T).T
     else:
-        partial = np.empty((x.size // runs[-1], -(-runs[-1] // _CHUNK)))
-        sum_rows(term, dense.reshape(-1, runs[-1]), partial)
-        totals = partial.reshape(*runs[:-1], -1).sum(tuple(range(1, len(runs), 2)))
+        totals = np.array([_row_sums(term, matrix.T) for matrix in dense])
     target = out.transpose(order)
     casts.assign(target, totals.reshape(target.shape))
     return True
@@ -116,7 +133,8 @@ def sum_into(out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> None:
     """Sum `x` over `axes` into `out`, which has size 1 along them."""
     dtype = out.dtype
     if dtype.kind in "biu":
-        np.add.reduce(casts.cast(x, dtype), axes, dtype, out=out, keepdims=True)
+        whole = x.dtype.kind in "biu" and dtype.kind != "b"  # these may wrap round at any time
+        folds.reduce(np.add, out, x if whole and x.size >= LARGE else casts.cast(x, dtype), axes)
         return
     if x.dtype != dtype and x.dtype.itemsize >= dtype.itemsize:
         x = casts.cast(x, dtype)

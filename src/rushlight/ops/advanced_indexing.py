@@ -20,6 +20,7 @@ from ..core.op import Op
 from ..core.tensor import Spec, Tensor, spec_like
 from ..kernels import indexing as kernels
 from ..kernels.pointwise import copy
+from .checks import exact_out
 from .in_place import in_place
 from .namespace import FUNCTIONS, public
 
@@ -29,7 +30,7 @@ POSITION_DTYPES = (dtypes.int64, dtypes.int32)
 
 _nonzero = Op("nonzero(Tensor self) -> Tensor")
 _nonzero.no_derivative()
-_nonzero.compute(lambda x: np.argwhere(x if x.dtype.kind == "b" else x != 0))
+_nonzero.compute(kernels.nonzero)
 
 
 @public(out=True)
@@ -282,8 +283,8 @@ def index_put_(input: Tensor, indices: Indices, values: Tensor, accumulate: bool
     return _put(_index_put_, input, indices, values, accumulate)
 
 
-@public(out=True)
-def masked_select(input: Tensor, mask: Tensor) -> Tensor:
+@public()
+def masked_select(input: Tensor, mask: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The elements where `mask` is true, in one dimension. The two are broadcast together."""
     if not isinstance(mask, Tensor) or mask._rl_dtype is not dtypes.bool_:
         kind = RuntimeError if isinstance(mask, Tensor) else TypeError
@@ -291,4 +292,5 @@ def masked_select(input: Tensor, mask: Tensor) -> Tensor:
             f"masked_select: expected BoolTensor for mask, not {getattr(mask, 'dtype', mask)}"
         )
     shape = geometry.broadcast(input._rl_shape, mask._rl_shape) or (1,)
-    return index_op(input.expand(shape), [mask.expand(shape)])
+    chosen = index_op(input.expand(shape), [mask.expand(shape)])
+    return exact_out("masked_select", out, chosen, input, mask)

@@ -13,13 +13,14 @@ from ..core.promotion import check_fits
 from ..core.schema import as_dtype, number
 from ..core.tensor import Spec, Tensor, spec_like
 from ..kernels import pointwise as kernels
+from ..kernels import transposing
 from .creation import OPTIONS, like_spec
 from .in_place import in_place
 from .namespace import method, public
 
 
 def _copy_first(out: np.ndarray, x: np.ndarray, *rest: Any) -> None:
-    kernels.copy(out, x)
+    transposing.copy(out, x)
 
 
 def _batched_format(x: Tensor, format: Any) -> Tensor:
@@ -175,7 +176,7 @@ def _(x: Tensor, source: Tensor, _: bool) -> Spec:
 
 @copy.kernel
 def _(out: np.ndarray, x: np.ndarray, source: np.ndarray, _: bool) -> None:
-    kernels.copy(out, source)
+    transposing.copy(out, source)
 
 
 @copy.jvp

@@ -13,9 +13,9 @@ from ..core.op import Op
 from ..core.promotion import check_fits, common_dtype, dtype_of_number
 from ..core.schema import number
 from ..core.tensor import Spec, Tensor, spec_like
-from ..kernels import casts
+from ..kernels import ramps
 from ..kernels.pointwise import fill
-from .namespace import function, method, sizes
+from .namespace import function, method, sizes, write_out
 
 #: The arguments that end the schema of every factory.
 OPTIONS = "ScalarType? dtype=None, Layout? layout=None, Device? device=None, bool? pin_memory=None"
@@ -252,14 +252,18 @@ def _(start: Any, end: Any, step: Any, dtype: Any, layout: Any, device: Any, pin
         raise RuntimeError("arange: step must be nonzero")
     if natural.is_floating_point and not all(map(math.isfinite, (start, end, step))):
         raise RuntimeError(f"arange: unsupported range: {start} -> {end}")
+    if dtype._category == dtypes.INTEGER and -1 < step < 1:
+        raise ValueError(f"arange: step must be nonzero as an integer, but it is {step}")
     if (end < start) if step > 0 else (end > start):
         raise RuntimeError(
             f"arange: upper bound and lower bound inconsistent with step sign: {start}, {end}, "
             f"{step}"
         )
-    count = (
-        math.ceil((end - start) / step) if natural.is_floating_point else -((start - end) // step)
-    )
+    if natural.is_floating_point and dtype is not dtypes.int64:
+        return new_spec("arange", (math.ceil((end - start) / step),), dtype, device, pin)
+    if natural.is_floating_point:
+        start, end, step = int(start), int(end), int(step)
+    count = -((start - end) // step)
     return new_spec("arange", (count,), dtype, device, pin)
 
 
@@ -267,23 +271,52 @@ def _(start: Any, end: Any, step: Any, dtype: Any, layout: Any, device: Any, pin
 def _(out: np.ndarray, start: Any, end: Any, step: Any, *options: Any) -> None:
     if out.dtype.kind in "iu":
         start, step = int(start), int(step)
-    casts.assign(out, np.arange(out.size) * step + start)
+    ramps.fill(out, ramps.stepping, start, step)
 
 
-@function(out=True)
+@function()
 def arange(
-    start: Any = 0, end: Any = None, step: Any = 1, *, requires_grad: bool = False, **options: Any
+    start: Any = 0,
+    end: Any = None,
+    step: Any = 1,
+    *,
+    out: Tensor | None = None,
+    requires_grad: bool = False,
+    **options: Any,
 ) -> Tensor:
     """The values from `start`, `step` apart, that come before `end`."""
     if end is None:
         start, end = 0, start
-    return leaf(_arange(start, end, step, **options), requires_grad)
+    if out is None:
+        return leaf(_arange(start, end, step, **options), requires_grad)
+    options["dtype"] = options.get("dtype") or getattr(out, "dtype", None)
+    return leaf(write_out("arange", out, _arange(start, end, step, **options)), requires_grad)
+
+
+_linspace = Op(f"linspace(Scalar start, Scalar end, int steps, *, {OPTIONS}) -> Tensor")
+_linspace.no_derivative()
+
+
+@_linspace.meta
+def _(start: Any, end: Any, steps: int, dtype: Any, layout: Any, device: Any, pin: Any) -> Spec:
+    return new_spec("linspace", (steps,), dtype or common_dtype([start, end, 0.0]), device, pin)
+
+
+@_linspace.kernel
+def _(out: np.ndarray, start: Any, end: Any, steps: int, *options: Any) -> None:
+    ramps.fill(out, ramps.between, start, end, (end - start) / max(steps - 1, 1), steps - 1)
 
 
 def _spaced(
     name: str, start: Any, end: Any, steps: int, dtype: Dtype | None, options: dict[str, Any]
 ) -> tuple[Tensor, Dtype]:
-    """Evenly spaced values in double precision, and the dtype that the caller's result has."""
+    """Evenly spaced values, perhaps more precise than the caller's result, and its dtype."""
+    if not hasattr(steps, "__index__"):
+        kinds = ", ".join(type(value).__name__ for value in (start, end, steps))
+        raise TypeError(
+            f"{name}() received an invalid combination of arguments - got ({kinds}), but `steps` "
+            "must be an int"
+        )
     if steps < 0:
         raise RuntimeError(f"{name}: number of steps must be non-negative, not {steps}")
     if any(isinstance(bound, Tensor) and bound.ndim for bound in (start, end)):
@@ -299,12 +332,14 @@ def _spaced(
     if not (dtype.is_floating_point or dtype.is_complex):
         bounds = [b.long() if isinstance(b, Tensor) else int(b) for b in bounds]
     wide = dtypes.complex128 if is_complex else dtypes.float64
+    if not any(isinstance(bound, Tensor) for bound in bounds):
+        return _linspace(*bounds, steps, dtype if name == "linspace" else wide, **options), dtype
     start, end = (b.to(wide) if isinstance(b, Tensor) else b for b in bounds)
-    position = arange(steps, dtype=dtypes.float64, **options)
-    gap = (end - start) / max(steps - 1, 1)
-    # Each half counts from its own end, so that both ends are exact.
-    from_end = end - (steps - 1 - position) * gap
-    return (start + position * gap).where(position < max(steps // 2, 1), from_end), dtype
+    position, gap = (
+        arange(steps, dtype=dtypes.float64, **options),
+        (end - start) / max(steps - 1, 1),
+    )
+    return ramps.between(position, start, end, gap, steps - 1), dtype
 
 
 @function(out=True)
@@ -340,6 +375,17 @@ def logspace(
     return leaf((base**exponents).to(dtype), requires_grad)
 
 
+_eye = Op(f"eye.m(SymInt n, SymInt m, *, {OPTIONS}) -> Tensor")
+_eye.meta(lambda n, m, dtype, layout, device, pin: new_spec("eye", (n, m), dtype, device, pin))
+_eye.no_derivative()
+
+
+@_eye.kernel
+def _(out: np.ndarray, *args: Any) -> None:
+    fill(out, 0)
+    np.fill_diagonal(out, 1)
+
+
 @function(out=True)
 def eye(
     n: int,
@@ -354,5 +400,4 @@ def eye(
     for name, size in (("n", n), ("m", m)):
         if size < 0:
             raise RuntimeError(f"eye: {name} must be greater or equal to 0, got {size}")
-    diagonal = arange(n, **options).unsqueeze(1) == arange(m, **options)
-    return leaf(diagonal.to(dtype or dtypes.defaults.floating), requires_grad)
+    return leaf(_eye(n, m, dtype, **options), requires_grad)

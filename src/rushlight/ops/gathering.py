@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from ..core.tensor import Spec, Tensor
 from ..kernels import indexing as kernels
 from ..kernels.pointwise import copy
 from .advanced_indexing import POSITION_DTYPES
+from .checks import check_ordered, exact_out
 from .in_place import in_place
 from .namespace import method, public
 
@@ -35,8 +35,9 @@ def _checked_index(name: str, x: Tensor, dim: int, index: Tensor) -> Tensor:
         return index.new_empty((0,) * len(shape), dtype=dtypes.int64)
     check_position_dtype(name, index)
     if len(own) != len(shape):
+        role = "input" if name == "gather" else "self"
         raise RuntimeError(
-            f"{name}: Index tensor must have the same number of dimensions as input tensor, but "
+            f"{name}: Index tensor must have the same number of dimensions as {role} tensor, but "
             f"they have shapes {list(index.shape)} and {list(x.shape)}"
         )
     for axis, (size, most) in enumerate(zip(own, shape)):
@@ -48,9 +49,8 @@ def _checked_index(name: str, x: Tensor, dim: int, index: Tensor) -> Tensor:
     return index
 
 
-def _key(name: str, x: np.ndarray, dim: int, index: np.ndarray) -> list[np.ndarray]:
+def _check_range(name: str, x: np.ndarray, dim: int, index: np.ndarray) -> None:
     kernels.check_positions(name, index, dim, x.shape[dim] if x.ndim else 1)
-    return kernels.key_along(np.atleast_1d(index), dim)
 
 
 gather_op = Op("gather(Tensor self, int dim, Tensor index, *, bool sparse_grad=False) -> Tensor")
@@ -76,7 +76,9 @@ def _(x: Tensor, dim: int, index: Tensor, sparse_grad: bool) -> tuple[Any, ...]:
 @gather_op.kernel
 def _(out: np.ndarray, x: np.ndarray, dim: int, index: np.ndarray, _: bool) -> None:
     if out.size:
-        kernels.take(np.atleast_1d(out), np.atleast_1d(x), _key("gather", x, dim, index))
+        _check_range("gather", x, dim, index)
+        out, x, index = np.atleast_1d(out, x, index)
+        kernels.gather(out, x, dim, index)
 
 
 @gather_op.batch
@@ -85,10 +87,12 @@ def _(x: Tensor, dim: int, index: Tensor, _: bool) -> Tensor:
     return out.squeeze(1) if index.ndim == 1 else out
 
 
-@public(out=True)
-def gather(input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False) -> Tensor:
+@public()
+def gather(
+    input: Tensor, dim: int, index: Tensor, *, sparse_grad: bool = False, out: Tensor | None = None
+) -> Tensor:
     """`out[i][j] = input[index[i][j]][j]` for dim 0, and likewise for other dims and ranks."""
-    return gather_op(input, dim, index, sparse_grad)
+    return exact_out("gather", out, gather_op(input, dim, index, sparse_grad), input, index)
 
 
 def _trimmed(name: str, source: Tensor, shape: Shape) -> Tensor:
@@ -100,72 +104,136 @@ def _trimmed(name: str, source: Tensor, shape: Shape) -> Tensor:
     own, needed = source._rl_shape or (1,), shape or (1,)
     if len(own) != len(needed) or any(size < least for size, least in zip(own, needed)):
         raise RuntimeError(
-            f"{name}: Expected index {list(shape)} to have the same number of dimensions as src "
-            f"{list(source.shape)}, and to be no larger size than src"
+            f"{name}: Index tensor must have the same number of dimensions as src tensor. Expected "
+            f"index {list(shape)} to be no larger size than src {list(source.shape)}"
         )
     return source.view(own)[tuple(map(slice, needed))].view(shape)
 
 
-def _define_scatter(name: str, accumulate: bool) -> Op:
-    op = Op(f"{name}(Tensor self, int dim, Tensor index, Tensor src) -> Tensor")
+_UFUNCS: dict[str, np.ufunc] = {"prod": np.multiply, "amax": np.maximum, "amin": np.minimum}
+
+
+def _define_scatter(name: str, ufunc: np.ufunc | None, more: str = "") -> Op:
+    """Given `more`, that argument names the ufunc."""
+    schema = f"{name}(Tensor self, int dim, Tensor index, Tensor src{more}) -> Tensor"
+    op = Op(schema, namespace="rushlight" if more else "aten")
+    title = "scatter_reduce" if more else op._opname
     op.meta(lambda x, *rest: Spec(x._rl_shape, x._rl_dtype))
-    op.linear()
-    op.vjp(
-        self=(lambda grad: grad)
-        if accumulate
-        else lambda grad, dim, index: scatter(grad, dim, index, 0),
-        src=lambda grad, dim, index: gather_op.apply(grad, dim, index, False),
-    )
 
     @op.normalize
-    def _(x: Tensor, dim: int, index: Tensor, source: Tensor) -> tuple[Any, ...]:
+    def _(x: Tensor, dim: int, index: Tensor, source: Tensor, *how: str) -> tuple[Any, ...]:
         dim = wrap_dim(dim, x.ndim)
-        index = _checked_index(op._opname, x, dim, index)
+        index = _checked_index(title, x, dim, index)
         if source._rl_dtype is not x._rl_dtype:
             raise RuntimeError(
-                f"{op._opname}(): Expected self.dtype to be equal to src.dtype, but got {x.dtype} "
+                f"{title}(): Expected self.dtype to be equal to src.dtype, but got {x.dtype} "
                 f"and {source.dtype}"
             )
-        return x, dim, index, _trimmed(op._opname, source, index._rl_shape)
+        if how and how != ("prod",):
+            check_ordered(title, x)
+        return x, dim, index, _trimmed(title, source, index._rl_shape), *how
 
     @op.kernel
-    def _(out: np.ndarray, x: np.ndarray, dim: int, index: np.ndarray, source: np.ndarray) -> None:
-        key = _key(op._opname, x, dim, index)
+    def _(out: np.ndarray, x: np.ndarray, dim: int, index: Any, source: Any, *how: str) -> None:
+        _check_range(title, x, dim, index)
         if out is not x:
             copy(out, x)
         if index.size:
-            kernels.put(np.atleast_1d(out), key, source, accumulate)
+            out, index, source = np.atleast_1d(out, index, source)
+            kernels.scatter(_UFUNCS[how[0]] if how else ufunc, out, dim, index, source)
 
     @op.batch
-    def _(x: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
-        out = op.apply(members_1d(x), dim + 1, members_1d(index), members_1d(source))
+    def _(x: Tensor, dim: int, index: Tensor, source: Tensor, *how: str) -> Tensor:
+        out = op.apply(members_1d(x), dim + 1, members_1d(index), members_1d(source), *how)
         return out.squeeze(1) if x.ndim == 1 else out
 
     return op
 
 
-scatter_op = _define_scatter("scatter.src", accumulate=False)
-scatter_add_op = _define_scatter("scatter_add", accumulate=True)
-_scatter_, _scatter_add_ = in_place(scatter_op), in_place(scatter_add_op)
+def _picked(x: Tensor, dim: int, index: Tensor) -> Tensor:
+    return gather_op.apply(x, dim, index, False)
+
+
+scatter_op = _define_scatter("scatter.src", None)
+scatter_op.vjp(
+    self=lambda grad, dim, index: scatter(grad, dim, index, 0),
+    src=lambda grad, dim, index: _picked(grad, dim, index),
+)
+scatter_op.linear()
+scatter_add_op = _define_scatter("scatter_add", np.add)
+scatter_add_op.vjp(self=lambda grad: grad, src=lambda grad, dim, index: _picked(grad, dim, index))
+scatter_add_op.linear()
+_fold = _define_scatter("scatter_fold", None, ", str reduce")
+
+
+def _fold_slopes(
+    x: Tensor, dim: int, index: Tensor, src: Tensor, how: str
+) -> tuple[Tensor, Tensor]:
+    """The slopes of each result by its element of `x`, and by each of `src` that it includes."""
+
+    def totals(start: Tensor, terms: Tensor) -> Tensor:
+        return scatter_add_op.apply(start.to(x.dtype), dim, index, terms.to(x.dtype))
+
+    x, src = x.to(x.dtype._compute), src.to(x.dtype._compute)
+    if how != "prod":  # ties share
+        out = _fold.apply(x.detach(), dim, index, src.detach(), how)
+        own, given = (x == out) | (x != x), (src == _picked(out, dim, index)) | (src != src)
+        ties = totals(own, given)
+        return own / ties, given / _picked(ties, dim, index)
+    # The product of the others, without dividing by zero. Where just one other is zero, it stays
+    # a factor, so that second derivatives are right too.
+    zero, none = src == 0, x.new_zeros(x.shape)
+    factors, zeros = src.masked_fill(zero, 1), src.masked_fill(~zero, 0)
+    product = _fold.apply(none + 1, dim, index, factors, "prod")
+    count, lone = totals(none, zero), totals(none, zeros)
+
+    def zero_factor(count: Tensor, lone: Tensor) -> Tensor:
+        return (lone * (count == 1)).masked_fill(count == 0, 1)
+
+    rest = zero_factor(
+        _picked(count, dim, index) - zero.to(x.dtype), _picked(lone, dim, index) - zeros
+    )
+    return product * zero_factor(count, lone), _picked(x * product, dim, index) / factors * rest
+
+
+@_fold.joint_vjp("self", "src")
+def _(
+    grad: Tensor, self: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str
+) -> list[Tensor]:
+    by_self, by_src = _fold_slopes(self, dim, index, src, reduce)
+    return [grad * by_self.conj(), _picked(grad, dim, index) * by_src.conj()]
+
+
+@_fold.jvp
+def _(tangents: list[Any], out: Tensor, x: Tensor, dim: int, index: Tensor, *rest: Any) -> Tensor:
+    by_self, by_src = _fold_slopes(x, dim, index, *rest)
+    total = by_self.new_zeros(x.shape) if tangents[0] is None else tangents[0] * by_self
+    if tangents[3] is not None:
+        total = scatter_add_op.apply(total, dim, index, tangents[3] * by_src)
+    return total.to(out.dtype)
+
+
+#: Each is an op and its in-place form.
+SCATTERS, SCATTER_ADDS, FOLDS = ((op, in_place(op)) for op in (scatter_op, scatter_add_op, _fold))
 
 
 def _scatter(
-    ops: Sequence[Op], x: Tensor, dim: int, index: Tensor, src: Any, value: Any, reduce: str | None
+    mutate: bool, x: Tensor, dim: int, index: Tensor, src: Any, value: Any, reduce: str | None
 ) -> Tensor:
     if (src is None) == (value is None):
         raise TypeError("scatter() takes exactly one of `src` and `value`")
-    if reduce == "multiply":
-        raise NotImplementedError("scatter: reduce='multiply' is not supported yet")
-    if reduce not in (None, "add"):
+    if reduce not in (None, "add", "multiply"):
         raise RuntimeError(
             f"scatter: reduce argument must be either add or multiply, not {reduce!r}"
         )
     if not isinstance(src, Tensor) and isinstance(index, Tensor):
         src = x.new_full((), value if src is None else src).expand(index._rl_shape)
-    return ops[reduce == "add"](x, dim, index, src)
+    if reduce == "multiply":
+        return FOLDS[mutate](x, dim, index, src, "prod")
+    return (SCATTER_ADDS if reduce else SCATTERS)[mutate](x, dim, index, src)
 
 
-@public(out=True)
+@public()
 def scatter(
     input: Tensor,
     dim: int,
@@ -174,9 +242,10 @@ def scatter(
     *,
     value: Any = None,
     reduce: str | None = None,
+    out: Tensor | None = None,
 ) -> Tensor:
     """A copy of `input` with a tensor or a number written where `gather` would read."""
-    return _scatter((scatter_op, scatter_add_op), input, dim, index, src, value, reduce)
+    return exact_out("scatter", out, _scatter(False, input, dim, index, src, value, reduce))
 
 
 @method()
@@ -190,7 +259,7 @@ def scatter_(
     reduce: str | None = None,
 ) -> Tensor:
     """`scatter` in place."""
-    return _scatter((_scatter_, _scatter_add_), input, dim, index, src, value, reduce)
+    return _scatter(True, input, dim, index, src, value, reduce)
 
 
 @public(out=True)
@@ -202,7 +271,7 @@ def scatter_add(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
 @method()
 def scatter_add_(input: Tensor, dim: int, index: Tensor, src: Tensor) -> Tensor:
     """`scatter_add` in place."""
-    return _scatter_add_(input, dim, index, src)
+    return SCATTER_ADDS[True](input, dim, index, src)
 
 
 @public(out=True)

@@ -13,8 +13,9 @@ from ..core.geometry import wrap_dim
 from ..core.op import Op
 from ..core.promotion import promote_types
 from ..core.tensor import Spec, Tensor
-from ..kernels.pointwise import copy
-from .namespace import function
+from ..kernels.transposing import copy
+from .checks import check_apart
+from .namespace import function, write_out
 
 # A tensor of this shape joins with any other, and adds nothing.
 _NOTHING = (0,)
@@ -94,10 +95,29 @@ def _(tensors: list[Tensor], dim: int) -> Any:
     return _cat.apply(kept, dim + 1).to(dtype)
 
 
-@function("cat", "concat", "concatenate", out=True)
-def cat(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
+def _join(op: Op, tensors: Sequence[Tensor], dim: int) -> Tensor:
+    try:
+        return op(tensors, dim)
+    except TypeError:
+        for position, t in enumerate(tensors if isinstance(tensors, tuple | list) else ()):
+            if not isinstance(t, Tensor):
+                raise TypeError(
+                    f"{op._opname}(): expected Tensor as element {position} in argument 0, but "
+                    f"got {type(t).__name__}"
+                ) from None
+        raise
+
+
+@function("cat", "concat", "concatenate")
+def cat(
+    tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None, out: Tensor | None = None
+) -> Tensor:
     """Join tensors along a dimension that they already have."""
-    return _cat(tensors, dim if axis is None else axis)
+    joined = _join(_cat, tensors, dim if axis is None else axis)
+    if out is None:
+        return joined
+    check_apart("cat", out, joined, *tensors)
+    return write_out("cat", out, joined)
 
 
 _stack = Op("stack(Tensor[] tensors, int dim=0) -> Tensor")
@@ -140,4 +160,4 @@ def _(grad: Tensor, needs: list[bool], dim: int) -> list[Tensor | None]:
 @function(out=True)
 def stack(tensors: Sequence[Tensor], dim: int = 0, *, axis: int | None = None) -> Tensor:
     """Join tensors of one shape along a new dimension."""
-    return _stack(tensors, dim if axis is None else axis)
+    return _join(_stack, tensors, dim if axis is None else axis)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,7 @@ from ..core.tensor import Spec, Tensor
 from ..kernels import indexing as kernels
 from ..kernels.pointwise import copy
 from .advanced_indexing import POSITION_DTYPES
+from .checks import exact_out
 from .comparison import fill_where
 from .gathering import check_position_dtype, gather_op, members_1d, scatter_add_op
 from .in_place import in_place
@@ -87,10 +88,10 @@ def _(size: int, batched: Sequence[Any], x: Tensor, dim: int, index: Tensor) -> 
     return out if rows is x else out.squeeze(1)
 
 
-@public(out=True)
-def index_select(input: Tensor, dim: int, index: Tensor) -> Tensor:
+@public()
+def index_select(input: Tensor, dim: int, index: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The slices along `dim` at the given positions."""
-    return _index_select(input, dim, index)
+    return exact_out("index_select", out, _index_select(input, dim, index), input, index)
 
 
 def _check_source(
@@ -165,24 +166,25 @@ def index_add_(input: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha:
     return _index_add_(input, dim, index, source, alpha)
 
 
-def _copy(scatter: Callable[..., Tensor], *args: Any) -> Tensor:
+def as_scatter(name: str, miscount: type[Exception], *args: Any) -> tuple[int, Tensor, Tensor]:
+    """The dim, index and source with which `scatter` reaches the slices that `index_add` would."""
     x, dim, index, source, _ = _index_add._schema.bind(args, {})
-    dim, index = _checked("index_copy", x, dim, index)
-    _check_source("index_copy", x, dim, index, source, IndexError)
+    dim, index = _checked(name, x, dim, index)
+    _check_source(name, x, dim, index, source, miscount)
     shape = source._rl_shape or (1,)
-    return scatter(dim, _stretched(index[None], dim + 1, (1, *shape))[0], source)
+    return dim, _stretched(index[None], dim + 1, (1, *shape))[0], source
 
 
 @public(out=True)
 def index_copy(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """A copy of `input` with the slices of `source` written at the given positions."""
-    return _copy(input.scatter, input, dim, index, source)
+    return input.scatter(*as_scatter("index_copy", IndexError, input, dim, index, source))
 
 
 @method()
 def index_copy_(input: Tensor, dim: int, index: Tensor, source: Tensor) -> Tensor:
     """`index_copy` in place."""
-    return _copy(input.scatter_, input, dim, index, source)
+    return input.scatter_(*as_scatter("index_copy", IndexError, input, dim, index, source))
 
 
 def _fill(x: Tensor, dim: int, index: Tensor, value: Any, mutate: bool) -> Tensor:

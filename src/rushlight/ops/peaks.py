@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -11,20 +10,14 @@ from ..core import dtypes
 from ..core.geometry import Shape, wrap_dim
 from ..core.op import Composite, Op
 from ..core.tensor import Spec, Tensor
-from ..kernels import casts
+from ..kernels import casts, folds
 from . import return_types
+from .checks import check_ordered, exact_out
 from .namespace import FUNCTIONS, public
 from .sums import Dims, numpy_names, reduced_dims, reduced_shape, reduction, restore_dims
 
 
-def check_ordered(name: str, x: Tensor) -> None:
-    if x._rl_dtype.is_complex:
-        raise NotImplementedError(
-            f"\"{name}\" not implemented for '{x.dtype._label}': complex numbers have no order"
-        )
-
-
-def _check_not_empty(name: str, x: Tensor, dims: Shape) -> None:
+def check_not_empty(name: str, x: Tensor, dims: Shape) -> None:
     for dim in dims:
         if x._rl_shape[dim] == 0:
             raise IndexError(
@@ -59,12 +52,12 @@ def _extreme(name: str, ufunc: np.ufunc) -> Op:
     @op.meta
     def _(x: Tensor, dims: Shape, keepdim: bool) -> Spec:
         check_ordered(name, x)
-        _check_not_empty(name, x, dims)
+        check_not_empty(name, x, dims)
         return Spec(reduced_shape(x._rl_shape, dims, keepdim), x._rl_dtype)
 
     @op.kernel
     def _(out: np.ndarray, x: np.ndarray, dims: Shape, keepdim: bool) -> None:
-        out[...] = ufunc.reduce(casts.widened(x), dims, keepdims=keepdim)
+        folds.reduce(ufunc, out, x, dims)
 
     op.vjp(
         self=lambda grad, self, out, dim: (
@@ -83,7 +76,7 @@ def _one_dim(x: Tensor, dim: int | None) -> Shape:
     return reduced_dims(x, None if dim is None else (dim,))
 
 
-def _position(name: str, find: Callable[..., Any]) -> Op:
+def _position(name: str, ufunc: np.ufunc) -> Op:
     op = Op(f"{name}(Tensor self, int? dim=None, bool keepdim=False) -> Tensor")
     op.normalize(lambda x, dim, keep: (x, dim if dim is None else wrap_dim(dim, x.ndim), keep))
     op.no_derivative()
@@ -96,12 +89,12 @@ def _position(name: str, find: Callable[..., Any]) -> Op:
         check_ordered(name, x)
         if dim is None:
             _check_has_elements(name, x, IndexError)
-        _check_not_empty(name, x, _one_dim(x, dim))
+        check_not_empty(name, x, _one_dim(x, dim))
         return Spec(shape_of(x._rl_shape, dim, keepdim), dtypes.int64)
 
     @op.kernel
     def _(out: np.ndarray, x: np.ndarray, dim: int | None, keepdim: bool) -> None:
-        out[...] = find(casts.widened(x), dim if x.ndim else None, keepdims=keepdim)
+        folds.locate(ufunc, out, x, dim)
 
     @op.batch
     def _(x: Tensor, dim: int | None, keepdim: bool) -> Any:
@@ -113,8 +106,11 @@ def _position(name: str, find: Callable[..., Any]) -> Op:
     return op
 
 
-def selection(op: Op, dim_position: int) -> None:
-    """Give the rules to an op that returns elements chosen along a dim, and their indices."""
+def selection(op: Op, dim_position: int, repeats: bool = False) -> None:
+    """Give the rules to an op that returns elements chosen along a dim, and their indices.
+
+    `repeats` is whether it may choose an element more than once.
+    """
     op.differentiable_results = 1
 
     def aligned(t: Tensor, ndim: int, dim: int) -> Tensor:
@@ -125,7 +121,8 @@ def selection(op: Op, dim_position: int) -> None:
         if not ndim:
             return grad
         zeros = grad.new_zeros(self_spec.shape)
-        return zeros.scatter(dim, aligned(out1, ndim, dim), aligned(grad, ndim, dim))
+        write = zeros.scatter_add if repeats else zeros.scatter
+        return write(dim, aligned(out1, ndim, dim), aligned(grad, ndim, dim))
 
     op.vjp(self=spread)
 
@@ -159,7 +156,7 @@ def _extreme_with_position(name: str, position: Op) -> Op:
     @op.meta
     def _(x: Tensor, dim: int, keepdim: bool) -> Any:
         check_ordered(name, x)
-        _check_not_empty(name, x, _one_dim(x, dim))
+        check_not_empty(name, x, _one_dim(x, dim))
         shape = reduced_shape(x._rl_shape, (dim,), keepdim)
         return Spec(shape, x._rl_dtype), Spec(shape, dtypes.int64)
 
@@ -173,9 +170,9 @@ def _extreme_with_position(name: str, position: Op) -> Op:
     return op
 
 
-def _publish(name: str, word: str, ufunc: np.ufunc, find: Callable[..., Any]) -> None:
+def _publish(name: str, word: str, ufunc: np.ufunc) -> None:
     """Define `max`, `amax` and `argmax`, or their counterparts."""
-    over_dims, position = _extreme(f"a{name}", ufunc), _position(f"arg{name}", find)
+    over_dims, position = _extreme(f"a{name}", ufunc), _position(f"arg{name}", ufunc)
     along_dim, named = _extreme_with_position(name, position), getattr(return_types, name)
 
     def of_everything(x: Tensor) -> Any:
@@ -184,10 +181,12 @@ def _publish(name: str, word: str, ufunc: np.ufunc, find: Callable[..., Any]) ->
 
     overall = Composite(f"{name}(Tensor self) -> Tensor", of_everything)
 
-    def values(input: Tensor, dim: Dims = (), keepdim: bool = False, **aliases: Any) -> Tensor:
+    def values(
+        input: Tensor, dim: Dims = (), keepdim: bool = False, *, out: Any = None, **aliases: Any
+    ) -> Tensor:
         dim, keepdim = numpy_names(f"a{name}", dim, keepdim, aliases)
         result: Tensor = over_dims(input, () if dim is None else dim, keepdim)
-        return result
+        return exact_out(f"a{name}", out, result)
 
     def indices(
         input: Tensor, dim: int | None = None, keepdim: bool = False, **aliases: Any
@@ -223,11 +222,11 @@ def _publish(name: str, word: str, ufunc: np.ufunc, find: Callable[..., Any]) ->
     ]
     for title, form, doc in forms:
         form.__name__, form.__qualname__, form.__doc__ = title, title, doc
-        public(out=True)(form)
+        public(out=form is not values)(form)
 
 
-_publish("max", "largest", np.maximum, np.ndarray.argmax)
-_publish("min", "smallest", np.minimum, np.ndarray.argmin)
+_publish("max", "largest", np.maximum)
+_publish("min", "smallest", np.minimum)
 
 
 def _publish_test(name: str, ufunc: np.ufunc, doc: str) -> None:

@@ -13,6 +13,7 @@ from ..core.geometry import Shape, Size, wrap_dims
 from ..core.op import Op, composite
 from ..core.schema import converter
 from ..core.tensor import Tensor, spec_like
+from ..kernels.transposing import copy
 from .creation import arange
 from .joining import cat
 from .namespace import function, method, public, sizes
@@ -20,7 +21,7 @@ from .namespace import function, method, public, sizes
 _flip = Op("flip(Tensor self, int[] dims) -> Tensor")
 _flip.normalize(lambda x, dims: (x, wrap_dims(dims, x.ndim)[: x.ndim]))
 _flip.meta(lambda x, dims: spec_like(x))
-_flip.kernel(lambda out, x, dims: np.copyto(out, np.flip(x, dims)))
+_flip.kernel(lambda out, x, dims: copy(out, np.flip(x, dims) if dims else x))
 _flip.vjp(self=lambda grad, dims: _flip.apply(grad, dims))
 _flip.linear()
 _flip.batch(lambda x, dims: _flip.apply(x, tuple(dim + 1 for dim in dims)))

@@ -2,26 +2,29 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from collections import namedtuple
+from functools import cache
+from typing import Any
 
-from ..core.tensor import Tensor
-
-__all__ = ["max", "min", "sort", "topk"]
-
-
-class Selection(NamedTuple):
-    """Elements chosen along a dimension, and where they were."""
-
-    values: Tensor
-    indices: Tensor
-
-    def __repr__(self) -> str:
-        fields = f"values={self.values!r},\nindices={self.indices!r}"
-        return f"torch.return_types.{type(self).__name__}(\n{fields})"
+__all__: list[str] = []
 
 
-def _selection(name: str) -> Any:
-    return type(name, (Selection,), {"__slots__": (), "__module__": __name__})
+def _show(self: Any) -> str:
+    fields = ",\n".join(f"{name}={value!r}" for name, value in zip(self._fields, self))
+    return f"torch.return_types.{type(self).__name__}(\n{fields})"
 
 
-max, min, sort, topk = map(_selection, __all__)
+@cache  # making a namedtuple compiles code, so types with the same fields share one
+def _base(fields: str) -> type:
+    return namedtuple("Results", fields)
+
+
+def _define(name: str, fields: str = "values indices") -> Any:
+    """Make `return_types.<name>`."""
+    members = {"__slots__": (), "__module__": __name__, "__repr__": _show}
+    globals()[name] = kind = type(name, (_base(fields),), members)
+    __all__.append(name)
+    return kind
+
+
+max, min, sort, topk = map(_define, ("max", "min", "sort", "topk"))

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..core import geometry
+from ..core import dtypes, geometry
 from ..core.geometry import Shape
 from ..core.op import Op
 from ..core.tensor import Spec, Tensor, spec_like
@@ -172,9 +172,12 @@ def slice_scatter(
 def narrow(input: Tensor, dim: int, start: Any, length: int) -> Tensor:
     """A view of `length` positions along `dim`."""
     size = input._rl_shape[_axis("narrow", input, dim)]
-    start = int(start) if isinstance(start, Tensor) else start
+    if isinstance(start, Tensor):
+        if start.ndim or start.dtype._category != dtypes.INTEGER:
+            raise RuntimeError("narrow(): start must be an 0-dim integral Tensor.")
+        start = int(start)
     if length < 0:
-        raise RuntimeError(f"narrow(): length must be non-negative, not {length}.")
+        raise RuntimeError(f"narrow(): length must be non-negative. Got {length}.")
     if not -size <= start <= size:
         raise IndexError(
             f"narrow(): start out of range (expected to be in range of [{-size}, {size}], "
@@ -246,9 +249,20 @@ def _(grads: list[Any], self_spec: Spec, split_sizes: Shape, dim: int) -> list[T
     return [FUNCTIONS["cat"](_filled(grads, lambda n: (*before, split_sizes[n], *after)), dim)]
 
 
-@public("split", "split_with_sizes")
-def split(input: Tensor, split_size: int | Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+@public()
+def split_with_sizes(input: Tensor, split_sizes: Sequence[int], dim: int = 0) -> tuple[Tensor, ...]:
+    """Views along `dim` of the given lengths."""
+    return tuple(_split(input, split_sizes, dim))
+
+
+@public()
+def split(
+    input: Tensor, split_size: Any = None, dim: int = 0, *, split_size_or_sections: Any = None
+) -> tuple[Tensor, ...]:
     """Views along `dim` of the given lengths, or of one length with a shorter last piece."""
+    if (split_size is None) == (split_size_or_sections is None):
+        raise TypeError("split() takes exactly one of `split_size` and `split_size_or_sections`")
+    split_size = split_size_or_sections if split_size is None else split_size
     if isinstance(split_size, Sequence):
         return tuple(_split(input, split_size, dim))
     size = input._rl_shape[_axis("split", input, dim)]

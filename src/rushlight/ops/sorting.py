@@ -4,51 +4,21 @@ from __future__ import annotations
 
 from typing import Any
 
-import numpy as np
-
 from ..core import dtypes
 from ..core.op import Op
 from ..core.tensor import Spec, Tensor, spec_like
-from ..kernels import casts
+from ..kernels.sorting import select
 from . import return_types
+from .checks import check_ordered
 from .namespace import public
-from .peaks import check_ordered, selection
-
-# From this length, and for this small a share of it, partitioning first beats a whole sort.
-_LONG, _FEW = 64, 1 / 4
-
-
-def _order(keys: np.ndarray, descending: bool) -> np.ndarray:
-    """The stable order along the last axis."""
-    if not descending:
-        return keys.argsort(stable=True)
-    # Negating would misplace NaN and the lowest integer. Two reversals keep ties in order.
-    order: np.ndarray = keys.shape[-1] - 1 - keys[..., ::-1].argsort(stable=True)[..., ::-1]
-    return order
-
-
-def _select(results: Any, x: np.ndarray, dim: int, descending: bool) -> None:
-    """Fill the results with the start of the sorted order."""
-    values, indices, x = (np.atleast_1d(array).swapaxes(dim, -1) for array in (*results, x))
-    if not values.size:
-        return
-    keys, size, count = casts.widened(x), x.shape[-1], values.shape[-1]
-    if size >= _LONG and count <= size * _FEW:
-        parted = keys.argpartition(size - count if descending else count - 1)
-        chosen = np.sort(parted[..., -count:] if descending else parted[..., :count])
-        order = _order(np.take_along_axis(keys, chosen, -1), descending)
-        indices[...] = np.take_along_axis(chosen, order, -1)
-    else:
-        indices[...] = _order(keys, descending)[..., :count]
-    values[...] = np.take_along_axis(x, indices, -1)
-
+from .peaks import selection
 
 _sort = Op(
     "sort.stable(Tensor self, *, bool? stable, int dim=-1, bool descending=False)"
     " -> (Tensor values, Tensor indices)"
 )
 selection(_sort, 2)
-_sort.kernel(lambda results, x, stable, dim, descending: _select(results, x, dim, descending))
+_sort.kernel(lambda results, x, stable, dim, descending: select(*results, x, dim, descending))
 
 
 @_sort.meta
@@ -77,7 +47,7 @@ _topk = Op(
     " -> (Tensor values, Tensor indices)"
 )
 selection(_topk, 2)
-_topk.kernel(lambda results, x, k, dim, largest, sorted: _select(results, x, dim, largest))
+_topk.kernel(lambda results, x, k, dim, largest, sorted: select(*results, x, dim, largest))
 
 
 @_topk.meta

@@ -109,11 +109,12 @@ def add_up(
 
 
 def _average(input: Tensor, dims: Any, keepdim: bool, dtype: Any) -> Tensor:
-    dtype, dims = dtype or input._rl_dtype, reduced_dims(input, dims)
+    role, dims = "Optional" if dtype else "Input", reduced_dims(input, dims)
+    dtype = dtype or input._rl_dtype
     if not dtype._differentiable:
         raise RuntimeError(
-            "mean(): could not infer output dtype. Input dtype must be either a floating point or "
-            f"complex dtype. Got: {dtype._label}"
+            f"mean(): could not infer output dtype. {role} dtype must be either a floating point "
+            f"or complex dtype. Got: {dtype._label}"
         )
     total: Tensor = _sum.apply(input, dims, keepdim, dtype._compute)
     return (total / math.prod([input._rl_shape[dim] for dim in dims])).to(dtype)

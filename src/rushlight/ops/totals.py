@@ -11,7 +11,7 @@ from ..core import dtypes
 from ..core.geometry import wrap_dim
 from ..core.op import Op, composite
 from ..core.tensor import Spec, Tensor
-from ..kernels import casts
+from ..kernels import casts, scans
 from .namespace import FUNCTIONS, method, public
 from .sums import Dims, numpy_names, reduced_shape, restore_dims, sum_dtype
 
@@ -98,18 +98,26 @@ def prod(
     return result.view((1,) * input.ndim) if keepdim else result
 
 
-_cumsum = Op("cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor")
-_cumsum.normalize(lambda x, dim, dtype: (x, wrap_dim(dim, x.ndim), dtype))
+def scan(schema: str) -> Op:
+    """An op that runs along one dim, with the rules to normalise and batch that."""
+    op = Op(schema)
+    op.normalize(lambda x, dim, *rest: (x, wrap_dim(dim, x.ndim), *rest))
+    op.batch(lambda x, dim, *rest: op.apply(x.unsqueeze(-1), dim + 1, *rest).squeeze(-1))
+    return op
+
+
+def scan_dim(name: str, dim: int | None, aliases: dict[str, Any]) -> Any:
+    dim, keepdim = numpy_names(name, dim, False, aliases)
+    if keepdim:
+        raise TypeError(f"{name}() got an unexpected keyword argument 'keepdims'")
+    return dim
+
+
+_cumsum = scan("cumsum(Tensor self, int dim, *, ScalarType? dtype=None) -> Tensor")
 _cumsum.meta(lambda x, dim, dtype: Spec(x._rl_shape, sum_dtype(x, dtype)))
+_cumsum.kernel(lambda out, x, dim, dtype: scans.accumulate(np.add, out, x, dim))
 _cumsum.linear()
 _cumsum.vjp(self=lambda grad, dim: grad.flip(dim).cumsum(dim).flip(dim) if grad.ndim else grad)
-_cumsum.batch(lambda x, dim, dtype: _cumsum.apply(x.unsqueeze(-1), dim + 1, dtype).squeeze(-1))
-
-
-@_cumsum.kernel
-def _(out: np.ndarray, x: np.ndarray, dim: int, dtype: Any) -> None:
-    x, wide = _accumulated(x, out.dtype)
-    casts.assign(out, np.add.accumulate(x, dim, wide).reshape(out.shape))
 
 
 @public(out=True)
@@ -117,10 +125,7 @@ def cumsum(
     input: Tensor, dim: int | None = None, *, dtype: dtypes.dtype | None = None, **aliases: Any
 ) -> Tensor:
     """The running sum along `dim`. Integers and bools sum as int64."""
-    dim, keepdim = numpy_names("cumsum", dim, False, aliases)
-    if keepdim:
-        raise TypeError("cumsum() got an unexpected keyword argument 'keepdims'")
-    result: Tensor = _cumsum(input, dim, dtype)
+    result: Tensor = _cumsum(input, scan_dim("cumsum", dim, aliases), dtype)
     return result
 
 

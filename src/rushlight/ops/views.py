@@ -10,7 +10,7 @@ from ..core import dtypes, geometry
 from ..core.geometry import Shape, wrap_dim, wrap_dims
 from ..core.op import Op
 from ..core.tensor import Spec, Tensor, spec_of
-from ..kernels.pointwise import copy
+from ..kernels.transposing import copy
 from .namespace import attribute, method, public, sizes
 
 
@@ -279,15 +279,16 @@ def mT(input: Tensor) -> Tensor:
 @public("movedim", "moveaxis")
 def movedim(input: Tensor, source: int | Sequence[int], destination: int | Sequence[int]) -> Tensor:
     """A view with some dimensions moved to new places, and the rest in their order."""
-    sources, places = (
-        wrap_dims(dims if isinstance(dims, Sequence) else [dims], input.ndim)
-        for dims in (source, destination)
-    )
-    if len(sources) != len(places):
+    given = [list(dims) if isinstance(dims, Sequence) else [dims] for dims in (source, destination)]
+    if len(given[0]) != len(given[1]):
         raise RuntimeError(
-            f"movedim: Invalid source or destination dims: source ({source}) should contain the "
-            f"same number of dims as destination ({destination})"
+            f"movedim: Invalid source or destination dims: source ({given[0]} dims) should "
+            f"contain the same number of dims as destination ({given[1]} dims)"
         )
+    sources, places = ([wrap_dim(dim, input.ndim) for dim in dims] for dims in given)
+    for role, dims, written in zip(("source", "destination"), (sources, places), given):
+        if len(set(dims)) < len(dims):
+            raise RuntimeError(f"movedim: repeated dim in `{role}` ({written})")
     order = [dim for dim in range(input.ndim) if dim not in sources]
     for place, dim in sorted(zip(places, sources)):
         order.insert(place, dim)
