@@ -206,6 +206,29 @@ def kaiming_normal_(
     return normal_(tensor, 0.0, _kaiming_std(tensor, a, mode, nonlinearity), generator)
 
 
+def _orthonormal_columns(matrix: Tensor) -> Tensor:
+    """What Gram-Schmidt makes of the columns. Of normal numbers, that is uniformly distributed."""
+    from ..linalg import qr
+
+    q, r = qr(matrix.to(matrix.dtype._compute))
+    return (q * r.diagonal(0, -2, -1).sgn().unsqueeze(-2)).to(matrix.dtype)
+
+
+def orthogonal_(tensor: Tensor, gain: float = 1, generator: Generator | None = None) -> Tensor:
+    """Fill with `gain` times a random orthogonal matrix, whose rows are the slices of dim 0."""
+    if tensor.ndim < 2:
+        raise ValueError(
+            f"Only tensors with 2 or more dimensions are supported, not {list(tensor.shape)}"
+        )
+    if tensor.numel() == 0 or tensor.device.type == "meta":
+        return tensor
+    with no_grad():
+        noise = tensor.new_empty(tensor.shape).normal_(0, 1, generator=generator).flatten(1)
+        wide = noise.shape[0] < noise.shape[1]
+        matrix = _orthonormal_columns(noise.t()).t() if wide else _orthonormal_columns(noise)
+        return tensor.copy_(matrix.reshape(tensor.shape) * gain)
+
+
 def sparse_(
     tensor: Tensor, sparsity: float, std: float = 0.01, generator: Generator | None = None
 ) -> Tensor:
@@ -237,3 +260,4 @@ constant, eye = _deprecated(constant_), _deprecated(eye_)
 xavier_uniform, xavier_normal = map(_deprecated, (xavier_uniform_, xavier_normal_))
 kaiming_uniform, kaiming_normal = map(_deprecated, (kaiming_uniform_, kaiming_normal_))
 dirac, sparse = _deprecated(dirac_), _deprecated(sparse_)
+orthogonal = _deprecated(orthogonal_)

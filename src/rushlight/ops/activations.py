@@ -169,7 +169,7 @@ def _check_recoverable(common: dtype, grad: Tensor, x: Tensor, slope: Any, is_re
         )
 
 
-def _check_floating(common: dtype, x: Tensor, *rest: Any) -> None:
+def check_floating_input(common: dtype, x: Tensor, *rest: Any) -> None:
     if not x.dtype.is_floating_point:
         raise NotImplementedError(f"this activation is not implemented for '{x.dtype._label}'")
 
@@ -193,7 +193,7 @@ _leaky_relu = pointwise(
     lambda x, negative_slope: _leak(x, x, negative_slope),
     None,
     kinds=(FLOAT,),
-    check=_check_floating,
+    check=check_floating_input,
     self=lambda grad, self, negative_slope: leaky_relu_backward.ops[0].apply(
         grad, self, negative_slope, False
     ),

@@ -62,19 +62,10 @@ def _as_bias(mask: Tensor, scores: Tensor) -> Tensor:
     return mask.new_zeros((), dtype=scores.dtype).where(mask, -math.inf)
 
 
-@composite(
-    f"{_NAME}(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0., "
-    "bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor"
-)
-def attention(
-    query: Tensor, key: Tensor, value: Tensor, mask: Any, dropout_p: float, is_causal: bool,
-    scale: float | None, enable_gqa: bool,
-) -> Tensor:  # fmt: skip
-    _check(query, key, value, mask)
-    dtype = query.dtype
-    query, key, value = (t.to(dtype._compute) for t in (query, key, value))
-    if enable_gqa:
-        key, value = (_shared_heads(t, query.size(-3)) for t in (key, value))
+def _weights(
+    query: Tensor, key: Tensor, mask: Tensor | None, is_causal: bool, scale: float | None
+) -> tuple[Tensor, Tensor | None]:
+    """The softmax of the scores, and which queries may see no key at all."""
     if scale is None:
         scale = max(query.shape[-1], 1) ** -0.5
     scores = (query * scale).matmul(key.mT)
@@ -91,5 +82,33 @@ def attention(
             blind = (bias == -math.inf).all(-1, True)
             bias = bias.masked_fill(blind, 0)
         scores = scores + bias
-    out = dropout(scores.softmax(-1), dropout_p, True).matmul(value)
+    return scores.softmax(-1), blind
+
+
+@composite(
+    f"{_NAME}(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0., "
+    "bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor"
+)
+def attention(
+    query: Tensor, key: Tensor, value: Tensor, mask: Any, dropout_p: float, is_causal: bool,
+    scale: float | None, enable_gqa: bool,
+) -> Tensor:  # fmt: skip
+    _check(query, key, value, mask)
+    dtype = query.dtype
+    query, key, value = (t.to(dtype._compute) for t in (query, key, value))
+    if enable_gqa:
+        key, value = (_shared_heads(t, query.size(-3)) for t in (key, value))
+    weights, blind = _weights(query, key, mask, is_causal, scale)
+    out = dropout(weights, dropout_p, True).matmul(value)
     return (out if blind is None else out.masked_fill(blind, 0)).to(dtype)
+
+
+def attention_with_weights(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout_p: float
+) -> tuple[Tensor, Tensor]:
+    """`attention`, and the weights that it gives the values."""
+    _check(query, key, value, mask)
+    dtype = query.dtype
+    weights, blind = _weights(query.to(dtype._compute), key.to(dtype._compute), mask, False, None)
+    weights = dropout(weights if blind is None else weights.masked_fill(blind, 0), dropout_p, True)
+    return weights.matmul(value.to(weights.dtype)).to(dtype), weights.to(dtype)

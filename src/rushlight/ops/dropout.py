@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from ..core.dtypes import bool_
 from ..core.execute import check_no_repeats, check_writable
 from ..core.state import local
 from ..core.tensor import Tensor
@@ -70,3 +71,53 @@ def feature_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
     """`feature_dropout`, in place."""
     drops = _overwrites("feature_dropout_", input, p, train)
     return input.mul_(_channel_mask(input, p)) if drops else input
+
+
+#: What `selu` tends to for very negative inputs, negated.
+_SELU_DEPTH = 1.7580993408473766
+
+
+def drop_to_floor(input: Tensor, p: float, train: bool, channels: bool, inplace: bool) -> Tensor:
+    """Set values to the floor of `selu`, then restore a mean of 0 and a variance of 1."""
+    if not (_overwrites if inplace else _drops_any)("alpha_dropout", input, p, train):
+        return input
+    factors = _channel_mask(input, p) if channels else _mask(input, p)
+    if p == 1:
+        return input.mul_(factors) if inplace else input * factors
+    scale = ((1 + p * _SELU_DEPTH**2) * (1 - p)) ** -0.5
+    factors = factors.sign() * scale
+    shifts = (factors - (1 - p) * scale) * _SELU_DEPTH
+    return input.mul_(factors).add_(shifts) if inplace else input * factors + shifts
+
+
+@function()
+def alpha_dropout(input: Tensor, p: float, train: bool) -> Tensor:
+    """The dropout for `selu` networks, which keeps a mean of 0 and a variance of 1."""
+    return drop_to_floor(input, p, train, False, False)
+
+
+@function()
+def alpha_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
+    """`alpha_dropout`, in place."""
+    return drop_to_floor(input, p, train, False, True)
+
+
+@function()
+def feature_alpha_dropout(input: Tensor, p: float, train: bool) -> Tensor:
+    """`alpha_dropout` of whole channels."""
+    return drop_to_floor(input, p, train, True, False)
+
+
+@function()
+def feature_alpha_dropout_(input: Tensor, p: float, train: bool) -> Tensor:
+    """`feature_alpha_dropout`, in place."""
+    return drop_to_floor(input, p, train, True, True)
+
+
+@function()
+def native_dropout(input: Tensor, p: float, train: bool | None) -> tuple[Tensor, Tensor]:
+    """`dropout`, and a mask of the elements that it kept. None means that it is training."""
+    if not _drops_any("native_dropout", input, p, train is None or train):
+        return input.clone(), input.new_ones(input.shape, dtype=bool_)
+    factors = _mask(input, p)
+    return input * factors, factors.expand(input.shape) != 0

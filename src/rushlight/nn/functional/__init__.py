@@ -4,8 +4,14 @@ from ...ops.namespace import publish_module as _publish_module
 from .activations import *  # noqa: F403
 from .attention import *  # noqa: F403
 from .convolutions import *  # noqa: F403
+from .distances import *  # noqa: F403
+from .dropouts import *  # noqa: F403
+from .likelihood_losses import *  # noqa: F403
 from .linear_maps import *  # noqa: F403
 from .losses import *  # noqa: F403
+from .margin_losses import *  # noqa: F403
+from .multi_head import *  # noqa: F403
+from .multi_head import _canonical_mask, _none_or_dtype  # noqa: F401
 from .normalization import *  # noqa: F403
 from .padding import *  # noqa: F403
 from .pooling import *  # noqa: F403

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-import math
+from typing import Any
 
-from ...core import dtypes
-from ...core.grad_mode import no_grad
-from ...core.op import composite
 from ...core.tensor import Tensor
-from ...ops.convolution import conv1d, conv2d, conv3d
+from ...ops.layers import embedding as tables
+from ...ops.layers import entry_points
+from ...ops.layers.defining import positions
 from ...ops.linear import linear as run_linear
 
-__all__ = ["conv1d", "conv2d", "conv3d", "embedding", "linear"]
+__all__ = ["embedding", "embedding_bag", "linear"]
 
 
 def linear(input: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
@@ -35,43 +34,6 @@ def padding_row(padding_idx: int | None, rows: int) -> int | None:
     return padding_idx % rows
 
 
-def _limit_norms(weight: Tensor, rows: Tensor, limit: float, order: float) -> None:
-    with no_grad():
-        vectors = weight.index_select(0, rows)
-        sizes = vectors.abs()
-        if order == math.inf:
-            norms = sizes.amax(1, keepdim=True)
-        else:
-            norms = sizes.pow(order).sum(1, keepdim=True).pow(1 / order)
-        weight[rows] = (vectors * (limit / (norms + 1e-7))).where(norms > limit, vectors)
-
-
-def _check_lookup(weight: Tensor, input: Tensor, scale_grad_by_freq: bool, sparse: bool) -> None:
-    if sparse or scale_grad_by_freq:
-        option = "sparse" if sparse else "scale_grad_by_freq"
-        raise NotImplementedError(f"embedding: {option}=True is not supported")
-    if weight.ndim != 2:
-        raise RuntimeError(f"embedding: 'weight' must be 2-D, but has shape {list(weight.shape)}")
-    if input.dtype not in (dtypes.int64, dtypes.int32):
-        raise RuntimeError(
-            "embedding: Expected tensor for argument #1 'indices' to have one of the following "
-            f"scalar types: Long, Int; but got {input.dtype} instead"
-        )
-
-
-@composite(
-    "embedding(Tensor weight, Tensor indices, SymInt padding_idx=-1, "
-    "bool scale_grad_by_freq=False, bool sparse=False) -> Tensor"
-)
-def _embedding(weight: Tensor, indices: Tensor, padding_idx: int, *options: bool) -> Tensor:
-    _check_lookup(weight, indices, *options)
-    rows = indices.reshape(indices.numel())
-    vectors = weight.index_select(0, rows)
-    if padding_idx >= 0:
-        vectors = vectors.where((rows != padding_idx).unsqueeze(1), vectors.detach())
-    return vectors.view(*indices.shape, weight.shape[1])
-
-
 def embedding(
     input: Tensor,
     weight: Tensor,
@@ -90,8 +52,73 @@ def embedding(
             f"embedding(): 'input' and 'weight' must be Tensor, not {type(input).__name__} and "
             f"{type(weight).__name__}"
         )
-    _check_lookup(weight, input, scale_grad_by_freq, sparse)
-    row = padding_row(padding_idx, weight.shape[0])
+    row = -1
+    if padding_idx is not None and weight.ndim == 2:
+        row = padding_row(padding_idx, weight.shape[0])
     if max_norm is not None:
-        _limit_norms(weight, input.reshape(input.numel()), max_norm, norm_type)
-    return _embedding.apply(weight, input, -1 if row is None else row, False, False)
+        tables.embedding_renorm_(weight, input, max_norm, norm_type)
+    if sparse:
+        tables.warn_of_dense_gradient("embedding", weight)
+    return tables.embedding.apply(weight, input, row, bool(scale_grad_by_freq), bool(sparse))
+
+
+_MODES = ("sum", "mean", "max")
+
+
+def _check_bags(input: Tensor, weight: Tensor, offsets: Tensor | None, scales: Any) -> None:
+    if not (isinstance(input, Tensor) and isinstance(weight, Tensor)):
+        raise TypeError("embedding_bag(): 'input' and 'weight' must be Tensor")
+    if weight.ndim != 2:
+        problem = f"weight has to be a 2D Tensor, but got Tensor of dimension {weight.ndim}"
+    elif input.ndim not in (1, 2):
+        problem = f"input has to be 1D or 2D Tensor, but got Tensor of dimension {input.ndim}"
+    elif input.ndim == 2 and offsets is not None:
+        problem = "if input is 2D, then offsets has to be None, since each row is a bag"
+    elif input.ndim == 1 and not (isinstance(offsets, Tensor) and offsets.ndim == 1):
+        problem = "offsets has to be a 1D Tensor when input is 1D"
+    elif scales is not None and scales.shape != input.shape:
+        problem = (
+            f"per_sample_weights ({scales.shape}) must have the same shape as the input "
+            f"({input.shape})"
+        )
+    else:
+        return
+    raise ValueError(f"embedding_bag: {problem}")
+
+
+def embedding_bag(
+    input: Tensor,
+    weight: Tensor,
+    offsets: Tensor | None = None,
+    max_norm: float | None = None,
+    norm_type: float = 2,
+    scale_grad_by_freq: bool = False,
+    mode: str = "mean",
+    sparse: bool = False,
+    per_sample_weights: Tensor | None = None,
+    include_last_offset: bool = False,
+    padding_idx: int | None = None,
+) -> Tensor:
+    """The "sum", "mean" or "max" of the embeddings in each bag. An empty bag gives zeros.
+
+    A bag is a row of a 2-D `input`, or the run of a 1-D one that starts at each of `offsets`.
+    `padding_idx` is left out of every bag.
+    """
+    scales = per_sample_weights
+    _check_bags(input, weight, offsets, scales)
+    if mode not in _MODES:
+        raise ValueError(f"mode has to be one of sum, mean or max, not {mode!r}")
+    if mode == "max" and (scale_grad_by_freq or sparse):
+        option = "sparse weights" if sparse else "scaling the gradient by the frequency"
+        raise ValueError(f"max mode does not support {option}")
+    if scales is not None and mode != "sum":
+        raise NotImplementedError(
+            f"embedding_bag: per_sample_weights is only supported for mode='sum', not {mode!r}"
+        )
+    if offsets is None:
+        offsets, include_last_offset = positions(input, input.shape[0]) * input.shape[1], False
+        input, scales = input.flatten(), scales if scales is None else scales.flatten()
+    if max_norm is not None:
+        tables.embedding_renorm_(weight, input, max_norm, norm_type)
+    options = _MODES.index(mode), sparse, scales, include_last_offset, padding_idx
+    return entry_points.embedding_bag(weight, input, offsets, scale_grad_by_freq, *options)[0]

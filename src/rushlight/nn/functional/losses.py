@@ -11,6 +11,7 @@ from ...core.promotion import common_dtype, promote_types
 from ...core.tensor import Tensor
 from ...ops import likelihood
 from ...ops.cross_entropy import applies, class_loss
+from ...ops.layers.losses import logistic_loss, reduced
 from ...ops.likelihood import MEAN, NONE, SUM
 from ...ops.softmax import check_floating, log_softmax
 
@@ -32,28 +33,21 @@ def chosen_reduction(size_average: bool | None, reduce: bool | None, reduction: 
         reduction = "none"
     warnings.warn(
         f"size_average and reduce args will be deprecated: use reduction='{reduction}'",
-        stacklevel=3,
+        stacklevel=4,
     )
     return reduction
 
 
-def _code(reduction: str, size_average: bool | None = None, reduce: bool | None = None) -> int:
+def reduction_code(
+    reduction: str, size_average: bool | None = None, reduce: bool | None = None
+) -> int:
     code = _CODES.get(chosen_reduction(size_average, reduce, reduction))
     if code is None:
         raise ValueError(f"{reduction} is not a valid value for reduction: use one of {[*_CODES]}")
     return code
 
 
-def _reduced(losses: Tensor, code: int, count: Any = None) -> Tensor:
-    """A mean divides by `count`, if there is one."""
-    if code == NONE:
-        return losses
-    if code == SUM:
-        return losses.sum()
-    return losses.mean() if count is None else losses.sum() / count
-
-
-def _check_tensors(name: str, input: Any, target: Any, weight: Any = None) -> None:
+def check_tensors(name: str, input: Any, target: Any, weight: Any = None) -> None:
     if isinstance(input, Tensor) and isinstance(target, Tensor) and weight is None:
         return
     for role, t in (("input", input), ("target", target), ("weight", weight)):
@@ -89,7 +83,7 @@ def _nll(x: Tensor, target: Tensor, weight: Tensor | None, code: int, ignore_ind
     if weight is not None and weight.requires_grad:
         likelihood.nll_loss_forward.meta_rule(x, target, weight, code, ignore_index)
         losses, weights = likelihood.weighted_losses(x, target, weight, ignore_index)
-        return _reduced(losses, code, weights.sum())
+        return reduced(losses, code, weights.sum())
     op = likelihood.nll_loss_forward
     call = op.apply if type(ignore_index) is int else op
     loss: Tensor = call(x, target, weight, code, ignore_index)[0]
@@ -110,8 +104,10 @@ def nll_loss(
     The classes are dimension 1 of `input`, or its only one. A mean divides by the total weight of
     the targets that are not `ignore_index`.
     """
-    _check_tensors("nll_loss", input, target, weight)
-    return _nll(input, target, weight, _code(reduction, size_average, reduce), ignore_index)
+    check_tensors("nll_loss", input, target, weight)
+    return _nll(
+        input, target, weight, reduction_code(reduction, size_average, reduce), ignore_index
+    )
 
 
 def _weighted_by_class(values: Tensor, weight: Tensor | None, dim: int) -> Tensor:
@@ -136,8 +132,8 @@ def cross_entropy(
     A `target` with the shape of `input` holds the probability of each class. `label_smoothing` is
     the share of each target that is spread evenly over the classes.
     """
-    _check_tensors("cross_entropy", input, target, weight)
-    code = _code(reduction, size_average, reduce)
+    check_tensors("cross_entropy", input, target, weight)
+    code = reduction_code(reduction, size_average, reduce)
     if label_smoothing and not 0 <= label_smoothing <= 1:
         raise RuntimeError(f"label_smoothing must be between 0.0 and 1.0. Got: {label_smoothing}")
     if weight is None and not label_smoothing and applies(input, target, code, ignore_index):
@@ -160,7 +156,7 @@ def cross_entropy(
         count = counted.sum()
     else:
         count = _nll(logs.new_full((), -1).expand(logs.shape), target, weight, SUM, ignore_index)
-    return _reduced(losses, code, count).to(input.dtype)
+    return reduced(losses, code, count).to(input.dtype)
 
 
 def _holds_probabilities(target: Tensor) -> bool:
@@ -187,7 +183,7 @@ def _soft_cross_entropy(
     if smoothing and logs.size(dim):
         target = target * (1 - smoothing) + smoothing / logs.size(dim)
     terms = _weighted_by_class(logs * target, weight, dim)
-    losses = -_reduced(terms.sum(dim, dtype=terms.dtype._compute), code)
+    losses = -reduced(terms.sum(dim, dtype=terms.dtype._compute), code)
     if code == MEAN and logs.size(dim) == 0:
         losses = losses * math.nan
     return losses.to(terms.dtype)
@@ -197,12 +193,12 @@ def _residuals(
     name: str, input: Tensor, target: Tensor, weight: Tensor | None = None
 ) -> tuple[Tensor, dtypes.dtype]:
     """`input - target` in the dtype to compute in, and the loss's dtype."""
-    _check_tensors(name, input, target, weight)
+    check_tensors(name, input, target, weight)
     if input._rl_shape != target._rl_shape:
         warnings.warn(
             f"Using a target size ({target.shape}) that is different to the input size "
             f"({input.shape}). {name} broadcasts them, which is seldom what is meant.",
-            stacklevel=3,
+            stacklevel=4,
         )
     if weight is not None and weight._rl_shape != input._rl_shape:
         raise ValueError(
@@ -221,10 +217,10 @@ def _finished(
 ) -> Tensor:
     """Weight, reduce and round. With `by_weight`, a mean divides by the total weight."""
     if weight is None:
-        loss = _reduced(losses, code)
+        loss = reduced(losses, code)
         return loss if dtype is dtype._compute else loss.to(dtype)
     count = weight.expand(losses.shape).sum(dtype=weight.dtype._compute) if by_weight else None
-    return _reduced(losses * weight, code, count).to(promote_types(dtype, weight.dtype))
+    return reduced(losses * weight, code, count).to(promote_types(dtype, weight.dtype))
 
 
 def mse_loss(
@@ -236,7 +232,7 @@ def mse_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     """`(input - target)²`. A weighted mean divides by the total weight."""
-    code = _code(reduction, size_average, reduce)
+    code = reduction_code(reduction, size_average, reduce)
     error, dtype = _residuals("mse_loss", input, target, weight)
     check_floating("mse_loss", error)
     return _finished(error * error, dtype, code, weight, by_weight=True)
@@ -251,7 +247,7 @@ def l1_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     """`|input - target|`. A weighted mean divides by the total weight."""
-    code = _code(reduction, size_average, reduce)
+    code = reduction_code(reduction, size_average, reduce)
     error, dtype = _residuals("l1_loss", input, target, weight)
     return _finished(error.abs(), dtype.to_real(), code, weight, by_weight=True)
 
@@ -272,7 +268,7 @@ def smooth_l1_loss(
     beta: float = 1.0,
 ) -> Tensor:
     """`huber_loss` with `delta=beta`, divided by `beta`. At 0 it is `l1_loss`."""
-    code = _code(reduction, size_average, reduce)
+    code = reduction_code(reduction, size_average, reduce)
     if beta < 0:
         raise RuntimeError(f"smooth_l1_loss does not support negative values for beta. Got {beta}.")
     error, dtype = _residuals("smooth_l1_loss", input, target)
@@ -288,7 +284,7 @@ def huber_loss(
     weight: Tensor | None = None,
 ) -> Tensor:
     """Half the squared error up to an error of `delta`, and its tangent line from there on."""
-    code = _code(reduction)
+    code = reduction_code(reduction)
     if not delta > 0:
         raise RuntimeError(
             f"huber_loss does not support non-positive values for delta. Got {delta}."
@@ -298,7 +294,7 @@ def huber_loss(
 
 
 def _check_binary(name: str, input: Tensor, target: Tensor, weight: Tensor | None) -> None:
-    _check_tensors(name, input, target, weight)
+    check_tensors(name, input, target, weight)
     if input._rl_shape != target._rl_shape:
         raise ValueError(
             f"{name}: Target size ({target.shape}) must be the same as input size ({input.shape})"
@@ -319,7 +315,7 @@ def binary_cross_entropy(
     reduction: str = "mean",
 ) -> Tensor:
     """`-target * log(input) - (1 - target) * log(1 - input)`, with no logarithm below -100."""
-    code = _code(reduction, size_average, reduce)
+    code = reduction_code(reduction, size_average, reduce)
     _check_binary("binary_cross_entropy", input, target, weight)
     dtype = input.dtype
     losses = likelihood.binary_log_loss(input.to(dtype._compute), target.to(target.dtype._compute))
@@ -339,17 +335,9 @@ def binary_cross_entropy_with_logits(
 
     `pos_weight` scales the term of the positive class.
     """
-    code = _code(reduction, size_average, reduce)
+    code = reduction_code(reduction, size_average, reduce)
     _check_binary("binary_cross_entropy_with_logits", input, target, weight)
-    dtype = common_dtype([input, target])
-    x, target = input.to(dtype._compute), target.to(dtype._compute)
-    # One mask splits x, so that the kinks of the two parts cancel in the derivative at 0.
-    negative = x < 0
-    below, above = x.where(negative, 0), x.where(~negative, 0)
-    shared = (below - above).exp().log1p()
-    positive = target if pos_weight is None else target * pos_weight.expand(x.shape)
-    losses = positive * (shared - below) + (1 - target) * (shared + above)
-    return _finished(losses, dtype, code, _spread_over(losses, weight)).to(dtype)
+    return logistic_loss(input, target, weight, pos_weight, code)
 
 
 def one_hot(tensor: Tensor, num_classes: int = -1) -> Tensor:

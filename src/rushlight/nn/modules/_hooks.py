@@ -1,16 +1,28 @@
-"""Calling a module, and the hooks that run around its `forward`."""
+"""Calling a module, and the hooks that run around its `forward`.
+
+Note [Rare hooks]
+Few programs have backward hooks or global ones, and every call of every layer would pay for a look
+at their tables. So `__call__` starts out blind to them, and the first one to be registered, or
+unpickled, swaps its code for code that looks. The function object stays the same, for the classes
+that have bound it under another name.
+"""
 
 from __future__ import annotations
 
 import warnings
 from collections import OrderedDict
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any
 
 from ...core.graph import RemovableHandle
 
 Hook = Callable[..., Any]
 HookTable = OrderedDict[int, Any]
+
+HOOK_TABLES = (
+    "_backward_pre_hooks", "_backward_hooks", "_forward_hooks", "_forward_hooks_with_kwargs",
+    "_forward_hooks_always_called", "_forward_pre_hooks", "_forward_pre_hooks_with_kwargs",
+)  # fmt: skip
 
 
 def register(
@@ -32,6 +44,9 @@ class Hooks:
     """The part of `Module` that calls it."""
 
     forward: Callable[..., Any]
+    _is_full_backward_hook: bool | None = None
+    _backward_hooks: HookTable
+    _backward_pre_hooks: HookTable
     _forward_hooks: HookTable
     _forward_hooks_with_kwargs: HookTable
     _forward_hooks_always_called: HookTable
@@ -76,38 +91,101 @@ class Hooks:
             (self._forward_hooks_always_called, always_call),
         )
 
-    def register_full_backward_hook(self, hook: Hook, prepend: bool = False) -> NoReturn:
-        """Not supported."""
-        raise NotImplementedError(
-            "backward hooks on modules are not supported: call `register_hook` on a tensor, "
-            "from a forward hook if need be"
-        )
+    def register_full_backward_pre_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(module, grad_output)` when the outputs' gradients are known.
 
-    register_backward_hook = register_full_backward_pre_hook = register_full_backward_hook
+        It may return other gradients.
+        """
+        watch_rare_hooks()
+        return register(self._backward_pre_hooks, hook, prepend)
+
+    def register_full_backward_hook(self, hook: Hook, prepend: bool = False) -> RemovableHandle:
+        """Call `hook(module, grad_input, grad_output)` when the inputs' gradients are known.
+
+        These line up with the positional arguments and the outputs. It may return another
+        `grad_input`. Neither inputs nor outputs may then be changed in place.
+        """
+        return self._rl_add_backward_hook(hook, prepend, True)
+
+    def register_backward_hook(self, hook: Hook) -> RemovableHandle:
+        """The deprecated kind of backward hook, which sees only the last op of `forward`."""
+        return self._rl_add_backward_hook(hook, False, False)
+
+    def _rl_add_backward_hook(self, hook: Hook, prepend: bool, full: bool) -> RemovableHandle:
+        if self._backward_hooks and self._is_full_backward_hook is not full:
+            raise RuntimeError(
+                "Cannot use both regular backward hooks and full backward hooks on a single "
+                "Module, or globally. Please use only one of them."
+            )
+        watch_rare_hooks()
+        handle = register(self._backward_hooks, hook, prepend)
+        self._is_full_backward_hook = full
+        return handle
+
+
+#: Holds the hooks that every module runs.
+EVERY = Hooks()
+vars(EVERY).update({name: OrderedDict() for name in HOOK_TABLES})
+
+
+def _call_watchfully(self: Hooks, /, *args: Any, **kwargs: Any) -> Any:
+    if _has_hooks(self) or _has_hooks(EVERY):
+        return _call_with_hooks(self, args, kwargs)
+    return self.forward(*args, **kwargs)
+
+
+def _has_hooks(owner: Hooks) -> Any:
+    forward = owner._forward_hooks or owner._forward_pre_hooks
+    return forward or owner._backward_hooks or owner._backward_pre_hooks
+
+
+def watch_rare_hooks() -> None:
+    """See Note [Rare hooks]."""
+    Hooks._call_impl.__code__ = _call_watchfully.__code__
+
+
+def _listed(module: Hooks, table: str) -> list[tuple[Hooks, int, Hook]]:
+    """The global hooks and then the module's own. It is a copy, since a hook may remove hooks."""
+    return [(owner, *entry) for owner in (EVERY, module) for entry in getattr(owner, table).items()]
+
+
+def _backward_hooks(module: Hooks) -> tuple[Any, Callable[[Any], None]]:
+    """What brackets the call for the full hooks, if any, and what attaches the others."""
+    from ._backward_hooks import Bracket, hook_last_node
+
+    before = [hook for *_, hook in _listed(module, "_backward_pre_hooks")]
+    after = _listed(module, "_backward_hooks")
+    full = [hook for owner, _, hook in after if owner._is_full_backward_hook]
+    rest = [hook for owner, _, hook in after if not owner._is_full_backward_hook]
+    bracket = Bracket(module, before, full) if before or full else None
+    return bracket, lambda output: hook_last_node(module, rest, output) if rest else None
 
 
 def _call_with_hooks(module: Hooks, args: Any, kwargs: dict[str, Any]) -> Any:
     output, started = None, set()
+    bracket, attach = None, None
+    if any(owner._backward_hooks or owner._backward_pre_hooks for owner in (module, EVERY)):
+        bracket, attach = _backward_hooks(module)
 
-    def run_after(key: int, hook: Hook) -> Any:
+    def run_after(owner: Hooks, key: int, hook: Hook) -> Any:
         started.add(key)
-        if key in module._forward_hooks_with_kwargs:
+        if key in owner._forward_hooks_with_kwargs:
             return hook(module, args, kwargs, output)
         return hook(module, args, output)
 
-    # The tables are copied, since a hook may add or remove hooks.
     try:
-        for key, hook in list(module._forward_pre_hooks.items()):
+        for _, key, hook in _listed(module, "_forward_pre_hooks"):
             args, kwargs = _run_before(module, key, hook, args, kwargs)
+        args = bracket.open(args) if bracket else args
         output = module.forward(*args, **kwargs)
-        for key, hook in list(module._forward_hooks.items()):
-            if (replacement := run_after(key, hook)) is not None:
+        for entry in _listed(module, "_forward_hooks"):
+            if (replacement := run_after(*entry)) is not None:
                 output = replacement
     except Exception:
-        for key, hook in list(module._forward_hooks.items()):
-            if key in module._forward_hooks_always_called and key not in started:
+        for owner, key, hook in _listed(module, "_forward_hooks"):
+            if key in owner._forward_hooks_always_called and key not in started:
                 try:
-                    run_after(key, hook)
+                    run_after(owner, key, hook)
                 except Exception as error:
                     warnings.warn(
                         "a forward hook with always_call=True raised an exception that was "
@@ -115,15 +193,18 @@ def _call_with_hooks(module: Hooks, args: Any, kwargs: dict[str, Any]) -> Any:
                         stacklevel=3,
                     )
         raise
+    output = bracket.close(output) if bracket else output
+    if attach:
+        attach(output)
     return output
 
 
 def _run_before(module: Hooks, key: int, hook: Hook, args: Any, kwargs: Any) -> tuple[Any, Any]:
     if key not in module._forward_pre_hooks_with_kwargs:
         result = hook(module, args)
-        return args if result is None else result if isinstance(result, tuple) else (
-            result,
-        ), kwargs
+        if result is None:
+            return args, kwargs
+        return result if isinstance(result, tuple) else (result,), kwargs
     result = hook(module, args, kwargs)
     if result is None:
         return args, kwargs

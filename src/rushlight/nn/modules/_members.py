@@ -10,6 +10,7 @@ It holds no value, and reads the same dicts.
 from __future__ import annotations
 
 import sys
+from collections import OrderedDict
 from typing import TYPE_CHECKING, Any
 
 from ...core.tensor import Tensor
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
     from .module import Module
 
 TABLES = ("_parameters", "_buffers", "_modules")
+#: For each table, the hooks that see whatever any module puts in it.
+REGISTRATION_HOOKS: dict[str, OrderedDict[int, Any]] = {name: OrderedDict() for name in TABLES}
 _FAILED_LOOKUPS_ARE_SLOW = sys.version_info < (3, 12)
 
 
@@ -86,17 +89,17 @@ class Members:
             self.register_parameter(name, None)
         elif isinstance(value, Members):
             self._rl_vacate(name, "_modules")
-            self._modules[name] = value
+            self._rl_put("_modules", name, value)
         elif name in fields.get("_modules", ()):
             _check_none(name, value, "child module", "torch.nn.Module")
-            self._modules[name] = None
+            self._rl_put("_modules", name, None)
         elif is_tensor and isinstance(value, Buffer):
             self._rl_vacate(name, "_buffers")
             self.register_buffer(name, value, value.persistent)
         elif name in fields.get("_buffers", ()):
             if not is_tensor:
                 _check_none(name, value, "buffer", "torch.nn.Buffer, torch.Tensor")
-            self._buffers[name] = value
+            self._rl_put("_buffers", name, value)
         else:
             super().__setattr__(name, value)
 
@@ -113,6 +116,13 @@ class Members:
         names = {name for name in dir(cls) if hasattr(cls, name)}  # which leaves out shortcuts
         names.update(self.__dict__, *(self.__dict__.get(table, ()) for table in TABLES))
         return sorted(name for name in names if not name[:1].isdigit())
+
+    def _rl_put(self, table: str, name: str, member: Any) -> None:
+        if hooks := REGISTRATION_HOOKS[table]:
+            for hook in list(hooks.values()):
+                if (replacement := hook(self, name, member)) is not None:
+                    member = replacement
+        self.__dict__[table][name] = member
 
     def _rl_check_initialised(self, table: str) -> None:
         if table not in self.__dict__:
@@ -150,14 +160,17 @@ class Members:
                 f"Cannot assign non-leaf Tensor to parameter '{name}'. Compute it in `forward`, "
                 "or wrap it in a new Parameter."
             )
-        self._parameters[name] = param
+        if param is None:
+            self._parameters[name] = None
+        else:
+            self._rl_put("_parameters", name, param)
 
     def register_buffer(self, name: str, tensor: Tensor | None, persistent: bool = True) -> None:
         """Add state that is not trained. Unless `persistent`, it stays out of the state dict."""
         self._rl_check_name(name, "_buffers")
         if not isinstance(tensor, Tensor):
             _check_none(name, tensor, "buffer", "torch.Tensor")
-        self._buffers[name] = tensor
+        self._rl_put("_buffers", name, tensor)
         if persistent:
             self._non_persistent_buffers_set.discard(name)
         else:
@@ -168,7 +181,7 @@ class Members:
         if module is not None and not isinstance(module, Members):
             raise TypeError(f"{type_name(module)} is not a Module subclass")
         self._rl_check_name(name, "_modules")
-        self._modules[name] = module
+        self._rl_put("_modules", name, module)
 
     def register_module(self, name: str, module: Module | None) -> None:
         """Another name for `add_module`."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import operator
+import warnings
 from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
 from typing import Any, Self
@@ -13,7 +14,7 @@ from ..parameter import Parameter
 from ._members import type_name
 from .module import Module
 
-__all__ = ["ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"]
+__all__ = ["Container", "ModuleDict", "ModuleList", "ParameterDict", "ParameterList", "Sequential"]
 
 
 def _position(index: Any, length: int) -> int:
@@ -379,3 +380,13 @@ class ParameterDict(_Dict):
 
     def extra_repr(self) -> str:
         return _summaries(self.items(), lambda t: t.type())
+
+
+class Container(Module):
+    """A module with the given children. It is deprecated, since any module can hold children."""
+
+    def __init__(self, **kwargs: Module) -> None:
+        super().__init__()
+        warnings.warn("`nn.Container` is deprecated: use `nn.Module`.", FutureWarning, stacklevel=2)
+        for name, child in kwargs.items():
+            self.add_module(name, child)

@@ -4,38 +4,15 @@ from __future__ import annotations
 
 from ...core.tensor import Tensor
 from ..functional import losses
-from .module import Module
+from . import _rarer_losses
+from ._loss_bases import _Loss, _WeightedLoss
+from ._rarer_losses import *  # noqa: F403
 
 __all__ = [
     "BCELoss", "BCEWithLogitsLoss", "CrossEntropyLoss", "HuberLoss", "L1Loss", "MSELoss", "NLLLoss",
-    "SmoothL1Loss",
+    "NLLLoss2d", "SmoothL1Loss",
 ]  # fmt: skip
-
-
-class _Loss(Module):
-    """A loss whose `reduction` is "mean", "sum" or "none"."""
-
-    def __init__(
-        self, size_average: bool | None = None, reduce: bool | None = None, reduction: str = "mean"
-    ) -> None:
-        super().__init__()
-        self.reduction = losses.chosen_reduction(size_average, reduce, reduction)
-
-
-class _WeightedLoss(_Loss):
-    """A loss that keeps its `weight` as a buffer."""
-
-    weight: Tensor | None
-
-    def __init__(
-        self,
-        weight: Tensor | None = None,
-        size_average: bool | None = None,
-        reduce: bool | None = None,
-        reduction: str = "mean",
-    ) -> None:
-        super().__init__(size_average, reduce, reduction)
-        self.register_buffer("weight", weight)
+__all__ += _rarer_losses.__all__
 
 
 class NLLLoss(_WeightedLoss):
@@ -56,6 +33,10 @@ class NLLLoss(_WeightedLoss):
         return losses.nll_loss(
             input, target, self.weight, ignore_index=self.ignore_index, reduction=self.reduction
         )
+
+
+class NLLLoss2d(NLLLoss):
+    """The old name of `NLLLoss` for images."""
 
 
 class CrossEntropyLoss(_WeightedLoss):

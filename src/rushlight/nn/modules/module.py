@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, Self
 from ...core.tensor import Tensor
 from ..parameter import Parameter, is_lazy
 from ._conversion import Conversion
-from ._hooks import Hooks
+from ._global_hooks import *  # noqa: F403
+from ._hooks import EVERY, HOOK_TABLES, Hooks, watch_rare_hooks
 from ._members import TABLES
 from ._state_dict import StateDict
 from ._state_dict import _IncompatibleKeys as _IncompatibleKeys
@@ -17,11 +18,15 @@ from ._state_dict import _IncompatibleKeys as _IncompatibleKeys
 __all__ = ["Module"]
 
 _HOOK_TABLES = (
-    "_backward_pre_hooks", "_backward_hooks", "_forward_hooks", "_forward_hooks_with_kwargs",
-    "_forward_hooks_always_called", "_forward_pre_hooks", "_forward_pre_hooks_with_kwargs",
-    "_state_dict_hooks", "_state_dict_pre_hooks", "_load_state_dict_pre_hooks",
+    *HOOK_TABLES, "_state_dict_hooks", "_state_dict_pre_hooks", "_load_state_dict_pre_hooks",
     "_load_state_dict_post_hooks",
 )  # fmt: skip
+
+# Libraries look for global hooks under these names.
+_global_backward_hooks = EVERY._backward_hooks
+_global_backward_pre_hooks = EVERY._backward_pre_hooks
+_global_forward_hooks = EVERY._forward_hooks
+_global_forward_pre_hooks = EVERY._forward_pre_hooks
 
 
 def _empty_fields() -> dict[str, Any]:
@@ -62,6 +67,8 @@ class Module(Hooks, StateDict, Conversion):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self.__dict__.update(_empty_fields(), **state)
+        if self._backward_hooks or self._backward_pre_hooks:
+            watch_rare_hooks()
 
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__.copy()
@@ -195,6 +202,10 @@ class Module(Hooks, StateDict, Conversion):
             if parameter._rl_grad is not None:
                 parameter._rl_grad.share_memory_()
         return self._apply(lambda t: t.share_memory_())
+
+    def compile(self, *args: Any, **kwargs: Any) -> None:
+        """Not supported."""
+        raise NotImplementedError("Module.compile is not supported")
 
     def _get_name(self) -> str:
         return type(self).__name__

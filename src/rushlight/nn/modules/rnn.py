@@ -7,9 +7,10 @@ import warnings
 from typing import Any
 
 from ...core.tensor import Tensor
-from ...ops.namespace import FUNCTIONS
-from .. import functional as F
-from ._recurrence import MODE_OF_NONLINEARITY, RECURRENCES, State, given_state, reset_uniformly
+from ...ops.layers import recurrence
+from ...ops.layers.recurrence import RECURRENCES, State, given_state
+from ._packed import PackedSequence
+from ._recurrence import MODE_OF_NONLINEARITY, reset_uniformly
 from .module import Module
 from .rnn_cells import GRUCell, LSTMCell, RNNCell, RNNCellBase
 from .utils import _empty_parameter
@@ -32,8 +33,8 @@ class RNNBase(Module):
     """A stack of recurrent layers. `mode` is "RNN_TANH", "RNN_RELU", "GRU" or "LSTM".
 
     The input has shape (steps, batch, features), with the first two swapped if `batch_first`, or
-    (steps, features). The result is the last layer's hidden state at every step, and the final
-    state of each layer and direction. `dropout` applies between layers.
+    (steps, features), or is a `PackedSequence`. The result is the last layer's hidden state at
+    every step, and the final state of each layer and direction. `dropout` applies between layers.
     """
 
     def __init__(
@@ -113,6 +114,14 @@ class RNNBase(Module):
         """The parameters of each layer and direction."""
         return [[getattr(self, name) for name in names] for names in self._all_weights]
 
+    @property
+    def _flat_weights_names(self) -> list[str]:
+        return [name for names in self._all_weights for name in names]
+
+    @property
+    def _flat_weights(self) -> list[Any]:
+        return [getattr(self, name) for name in self._flat_weights_names]
+
     def reset_parameters(self) -> None:
         """Draw new initial values."""
         reset_uniformly(self, self.hidden_size)
@@ -167,38 +176,43 @@ class RNNBase(Module):
                 raise RuntimeError(f"Expected {role} size {shape}, got {list(t.shape)}")
         return state
 
-    def _rl_sweep(
-        self, steps: Tensor, state: State, weights: list[Tensor], reverse: bool
-    ) -> tuple[Tensor, State]:
-        """One layer in one direction: its hidden state at each step, and its final state."""
-        step, outputs = RECURRENCES[self.mode].step, []
-        input_bias, state_bias = weights[2:4] if self.bias else (None, None)
-        projected = F.linear(steps, weights[0], input_bias).unbind(0)
-        for fresh in reversed(projected) if reverse else projected:
-            state = step(fresh, F.linear(state[0], weights[1], state_bias), state)
-            if self.proj_size:
-                state = F.linear(state[0], weights[-1]), state[1]
-            outputs.append(state[0])
-        return FUNCTIONS["stack"](outputs[::-1] if reverse else outputs), state
+    def check_forward_args(self, input: Tensor, hidden: Any, batch_sizes: Tensor | None) -> None:
+        """Refuse what `forward` would, for subclasses that call `torch.lstm` or its kin."""
+        steps = self._rl_steps(input, self._flat_weights[0].dtype)
+        self._rl_start(steps if batch_sizes is None else steps[None, : int(batch_sizes[0])], hidden)
 
-    def forward(self, input: Tensor, hx: Any = None) -> tuple[Tensor, Any]:
-        weights, finals = self.all_weights, []
-        steps = self._rl_steps(input, weights[0][0].dtype)
-        start = self._rl_start(steps, hx)
-        for layer in range(self.num_layers):
-            if layer:
-                steps = F.dropout(steps, self.dropout, self.training)
-            sweeps = []
-            for direction in range(self._rl_directions):
-                index = layer * self._rl_directions + direction
-                state = tuple(t[index] for t in start)
-                outputs, state = self._rl_sweep(steps, state, weights[index], direction == 1)
-                sweeps.append(outputs)
-                finals.append(state)
-            steps = FUNCTIONS["cat"](sweeps, -1) if self.bidirectional else sweeps[0]
-        final = tuple(FUNCTIONS["stack"](parts) for parts in zip(*finals))
-        output = steps.transpose(0, 1) if self.batch_first and steps.ndim == 3 else steps
+    def permute_hidden(self, hx: Any, permutation: Tensor | None) -> Any:
+        """A state with its batch in another order."""
+        if isinstance(hx, Tensor):
+            return _reordered((hx,), permutation)[0]
+        return _reordered(hx, permutation)
+
+    def _rl_run(self, data: Tensor, sizes: Any, start: State, weights: Any) -> tuple[Tensor, State]:
+        drop = self.dropout if self.training else 0
+        return recurrence.layers(self.mode, data, sizes, start, weights, self._rl_directions, drop)
+
+    def _rl_run_packed(self, input: PackedSequence, hx: Any, weights: Any) -> tuple[Any, State]:
+        data, sizes = input.data, input._rl_sizes()
+        if data.ndim != 2:
+            raise RuntimeError(f"input must have 2 dimensions, got {data.ndim}")
+        self._rl_steps(data, weights[0][0].dtype)
+        start = self._rl_start(data[None, : sizes[0]], hx)
+        data, final = self._rl_run(data, sizes, _reordered(start, input.sorted_indices), weights)
+        return input._replace(data=data), _reordered(final, input.unsorted_indices)
+
+    def forward(self, input: Any, hx: Any = None) -> tuple[Any, Any]:
+        weights = self.all_weights
+        if isinstance(input, PackedSequence):
+            output, final = self._rl_run_packed(input, hx, weights)
+        else:
+            steps = self._rl_steps(input, weights[0][0].dtype)
+            output, final = self._rl_run(steps, None, self._rl_start(steps, hx), weights)
+            output = output.transpose(0, 1) if self.batch_first and steps.ndim == 3 else output
         return output, final if len(final) > 1 else final[0]
+
+
+def _reordered(state: State, order: Tensor | None) -> State:
+    return state if order is None else tuple(t.index_select(1, order) for t in state)
 
 
 class RNN(RNNBase):

@@ -5,8 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.tensor import Tensor
-from .. import functional as F
-from ._recurrence import MODE_OF_NONLINEARITY, RECURRENCES, State, given_state, reset_uniformly
+from ...ops.layers import recurrence
+from ...ops.layers.recurrence import RECURRENCES, State, given_state
+from ._recurrence import MODE_OF_NONLINEARITY, reset_uniformly
 from .module import Module
 from .utils import _empty_parameter
 
@@ -70,15 +71,14 @@ class RNNCellBase(Module):
                 )
 
     def _rl_step(self, mode: str, input: Tensor, hx: Any) -> Any:
-        step, _, count = RECURRENCES[mode]
+        count = RECURRENCES[mode].states
         if hx is None:
             state = (input.new_zeros(*input.shape[:-1], self.hidden_size),) * count
         else:
             state = given_state(type(self).__name__, hx, count)
         self._rl_check(input, state)
-        fresh = F.linear(input, self.weight_ih, self.bias_ih)
-        state = step(fresh, F.linear(state[0], self.weight_hh, self.bias_hh), state)
-        return state if count > 1 else state[0]
+        weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
+        return recurrence.cell(mode, input, state if count > 1 else state[0], *weights)
 
 
 class RNNCell(RNNCellBase):

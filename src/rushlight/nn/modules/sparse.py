@@ -1,4 +1,4 @@
-"""The look-up table layer."""
+"""The look-up table layers."""
 
 from __future__ import annotations
 
@@ -13,11 +13,19 @@ from ..parameter import Parameter
 from .module import Module
 from .utils import _empty_parameter, _settings
 
-__all__ = ["Embedding"]
+__all__ = ["Embedding", "EmbeddingBag"]
 
 
-class Embedding(Module):
-    """A learned vector for each index. That of `padding_idx` starts as zeros and is not trained."""
+def _table_shape(embeddings: Tensor) -> tuple[int, ...]:
+    if embeddings.ndim != 2:
+        raise AssertionError(
+            f"Embeddings parameter is expected to be 2-dimensional, not {embeddings.ndim}"
+        )
+    return embeddings.shape
+
+
+class _Table(Module):
+    """What `Embedding` and `EmbeddingBag` share."""
 
     def __init__(
         self,
@@ -49,6 +57,20 @@ class Embedding(Module):
                 f"{list(_weight.shape)} is not {list(shape)}"
             )
 
+    def reset_parameters(self) -> None:
+        """Draw new initial values."""
+        init.normal_(self.weight)
+        self._fill_padding_idx_with_zero()
+
+    def _fill_padding_idx_with_zero(self) -> None:
+        if self.padding_idx is not None:
+            with no_grad():
+                self.weight.select(0, self.padding_idx).zero_()
+
+
+class Embedding(_Table):
+    """A learned vector for each index. That of `padding_idx` starts as zeros and is not trained."""
+
     @classmethod
     def from_pretrained(
         cls,
@@ -61,23 +83,9 @@ class Embedding(Module):
         sparse: bool = False,
     ) -> Self:
         """A layer that shares the matrix `embeddings`."""
-        if embeddings.ndim != 2:
-            raise AssertionError(
-                f"Embeddings parameter is expected to be 2-dimensional, not {embeddings.ndim}"
-            )
         options = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
-        rows, width = embeddings.shape
+        rows, width = _table_shape(embeddings)
         return cls(rows, width, *options, _weight=embeddings, _freeze=freeze)
-
-    def reset_parameters(self) -> None:
-        """Draw new initial values."""
-        init.normal_(self.weight)
-        self._fill_padding_idx_with_zero()
-
-    def _fill_padding_idx_with_zero(self) -> None:
-        if self.padding_idx is not None:
-            with no_grad():
-                self.weight.select(0, self.padding_idx).zero_()
 
     def forward(self, input: Tensor) -> Tensor:
         options = self.max_norm, self.norm_type, self.scale_grad_by_freq, self.sparse
@@ -93,3 +101,61 @@ class Embedding(Module):
             sparse=False,
         )
         return f"{self.num_embeddings}, {self.embedding_dim}{settings and ', '}{settings}"
+
+
+class EmbeddingBag(_Table):
+    """The sum, mean or maximum of learned vectors over bags. See `functional.embedding_bag`."""
+
+    def __init__(
+        self,
+        num_embeddings: int,
+        embedding_dim: int,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
+        scale_grad_by_freq: bool = False,
+        mode: str = "mean",
+        sparse: bool = False,
+        _weight: Tensor | None = None,
+        include_last_offset: bool = False,
+        padding_idx: int | None = None,
+        device: Any = None,
+        dtype: Any = None,
+    ) -> None:
+        options = padding_idx, max_norm, norm_type, scale_grad_by_freq, sparse
+        super().__init__(num_embeddings, embedding_dim, *options, _weight, False, device, dtype)
+        self.mode, self.include_last_offset = mode, include_last_offset
+
+    @classmethod
+    def from_pretrained(
+        cls,
+        embeddings: Tensor,
+        freeze: bool = True,
+        max_norm: float | None = None,
+        norm_type: float = 2.0,
+        scale_grad_by_freq: bool = False,
+        mode: str = "mean",
+        sparse: bool = False,
+        include_last_offset: bool = False,
+        padding_idx: int | None = None,
+    ) -> Self:
+        """A layer that shares the matrix `embeddings`."""
+        options = max_norm, norm_type, scale_grad_by_freq, mode, sparse
+        rows, width = _table_shape(embeddings)
+        layer = cls(rows, width, *options, embeddings, include_last_offset, padding_idx)
+        return layer.requires_grad_(not freeze)
+
+    def forward(
+        self, input: Tensor, offsets: Tensor | None = None, per_sample_weights: Tensor | None = None
+    ) -> Tensor:
+        options = self.max_norm, self.norm_type, self.scale_grad_by_freq, self.mode, self.sparse
+        bounds = self.include_last_offset, self.padding_idx
+        return F.embedding_bag(input, self.weight, offsets, *options, per_sample_weights, *bounds)
+
+    def extra_repr(self) -> str:
+        parts = [
+            f"{self.num_embeddings}, {self.embedding_dim}",
+            _settings(self, max_norm=None, norm_type=2, scale_grad_by_freq=False),
+            f"mode={self.mode!r}",
+            _settings(self, padding_idx=None),
+        ]
+        return ", ".join(filter(None, parts))

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import reduce
 from operator import attrgetter
 from types import GeneratorType
+from typing import Any
 
 from ...core.grad_mode import no_grad
 from ...core.promotion import promote_types
@@ -14,7 +15,10 @@ from ...core.tensor import Tensor
 from ...ops.foreach_reductions import norms
 from ...ops.namespace import FUNCTIONS
 
-__all__ = ["clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_", "get_total_norm"]
+__all__ = [
+    "clip_grad_norm", "clip_grad_norm_", "clip_grad_value_", "clip_grads_with_norm_",
+    "get_total_norm",
+]  # fmt: skip
 
 Tensors = Tensor | Iterable[Tensor]
 _dtype = attrgetter("_rl_dtype")
@@ -95,3 +99,10 @@ def clip_grad_value_(parameters: Tensors, clip_value: float, foreach: bool | Non
     """Clamp every gradient's elements to `clip_value` either side of zero."""
     for group in _gradients(parameters):
         FUNCTIONS["_foreach_clamp_"](group, -float(clip_value), float(clip_value))
+
+
+def clip_grad_norm(*args: Any, **kwargs: Any) -> Tensor:
+    """The old name of `clip_grad_norm_`."""
+    message = "`nn.utils.clip_grad_norm` is now deprecated in favor of `clip_grad_norm_`."
+    warnings.warn(message, FutureWarning, stacklevel=2)
+    return clip_grad_norm_(*args, **kwargs)

@@ -1,4 +1,4 @@
-"""Weight and spectral normalization, as parametrizations."""
+"""Orthogonality, and weight and spectral normalization, as parametrizations."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from . import _power_iteration as power
 from ._recomputed import weight_of
 from .parametrize import register_parametrization
 
-__all__ = ["spectral_norm", "weight_norm"]
+__all__ = ["orthogonal", "spectral_norm", "weight_norm"]
 
 M = TypeVar("M", bound=Module)
 _FIRST_ITERATIONS = 15  # as many as PyTorch takes, so that one seed gives the same layer
@@ -91,3 +91,31 @@ def spectral_norm(
     weight = weight_of(module, name, "spectral_norm")
     scaling = _SpectralNorm(weight, n_power_iterations, power.output_dim(module, dim), eps)
     return register_parametrization(module, name, scaling)
+
+
+def orthogonal(
+    module: M,
+    name: str = "weight",
+    orthogonal_map: str | None = None,
+    *,
+    use_trivialization: bool = True,
+) -> M:
+    """Keep a matrix, or each of a batch, orthogonal or unitary.
+
+    The map is "matrix_exp" (the default if it is square or complex), "cayley" or "householder".
+    Trivialization keeps one more square matrix, and usually makes training converge sooner.
+    """
+    from ._orthogonal import MAPS, _Orthogonal  # which loads `linalg`
+
+    weight = weight_of(module, name, "orthogonal")
+    if weight.ndim < 2:
+        raise ValueError(
+            f"Expected a matrix or batch of matrices. Got a tensor of {weight.ndim} dimensions."
+        )
+    if orthogonal_map is None:
+        is_square = weight.shape[-2] == weight.shape[-1]
+        orthogonal_map = "matrix_exp" if is_square or weight.is_complex() else "householder"
+    if orthogonal_map not in MAPS:
+        raise ValueError(f"orthogonal_map has to be one of {MAPS}. Got: {orthogonal_map}")
+    parametrization = _Orthogonal(weight, orthogonal_map, use_trivialization)
+    return register_parametrization(module, name, parametrization, unsafe=True)

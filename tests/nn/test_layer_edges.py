@@ -1,0 +1,92 @@
+"""Where layers do more than PyTorch's, or refuse what it does not check."""
+
+import pickle
+
+import pytest
+
+import rushlight as torch
+from rushlight import nn
+from rushlight.nn import functional as F
+from rushlight.nn.utils import prune, rnn
+
+
+def test_a_query_that_sees_no_key_has_zero_weights_and_finite_gradients():
+    x = torch.rand(2, 4, requires_grad=True)
+    hidden = torch.tensor([[True, True], [False, True]])
+    out, weights = nn.MultiheadAttention(4, 2)(x, x, x, attn_mask=hidden)
+    out.sum().backward()
+    assert weights.tolist() == [[0, 0], [1, 0]]
+    assert x.grad.isfinite().all()
+
+
+def test_an_impossible_alignment_is_infinite_and_has_no_gradient():
+    x = torch.rand(2, 1, 3).log_softmax(2).requires_grad_()
+    loss = F.ctc_loss(x, torch.tensor([[1, 1]]), [2], [2])
+    loss.backward()
+    assert loss.isinf() and not x.grad.any()
+
+
+def test_ctc_takes_classes_of_no_probability():
+    x = torch.tensor([[[0.0, 1.0]], [[1.0, 0.0]]]).log().requires_grad_()
+    loss = F.ctc_loss(x, torch.tensor([[1]]), [2], [1])
+    loss.backward()
+    assert loss.item() == 0 and x.grad.isfinite().all()
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (lambda x: F.ctc_loss(x[:, None], torch.tensor([[2]]), [3], [1]), "not a class"),
+        (lambda x: F.embedding_bag(torch.tensor([0, 1]), x, torch.tensor([0, 2, 1])), "go back"),
+        (lambda x: rnn.pack_padded_sequence(x, [4, 1]), "more than the input's 3 steps"),
+        (lambda x: nn.GRU(2, 2)(rnn.PackedSequence(x, torch.tensor([1, 2]))), "never grow"),
+        (lambda x: nn.utils.vector_to_parameters(x[0], [x]), "has only 2"),
+    ],
+)
+def test_positions_are_checked(call, complaint):
+    with pytest.raises(RuntimeError, match=complaint):
+        call(torch.zeros(3, 2))
+
+
+@pytest.mark.parametrize("kind", [nn.Embedding, nn.EmbeddingBag])
+def test_sparse_gradients_are_dense_with_a_warning(kind):
+    layer = kind(3, 1, sparse=True)
+    with pytest.warns(UserWarning, match="is dense"):
+        layer(torch.tensor([[2], [2]])).sum().backward()
+    assert layer.weight.grad.tolist() == [[0], [0], [2]]
+
+
+def test_a_refused_pruning_leaves_the_earlier_one():
+    layer = prune.l1_unstructured(nn.Linear(2, 2), "weight", 3)
+    with pytest.raises(ValueError, match="smaller than the number"):
+        prune.l1_unstructured(layer, "weight", 2)
+    assert prune.is_pruned(layer) and layer.weight_mask.sum() == 1
+
+
+def test_skip_init_draws_nothing():
+    before = torch.get_rng_state()
+    layer = nn.utils.skip_init(nn.Linear, 2, 3)
+    assert torch.equal(before, torch.get_rng_state())
+    assert (layer.weight.shape, layer.weight.device.type) == ((3, 2), "cpu")
+
+
+def test_a_lazy_linear_keeps_loaded_weights():
+    source, lazy = nn.Linear(2, 3), nn.LazyLinear(3)
+    lazy.load_state_dict(source.state_dict())
+    assert torch.equal(lazy(torch.ones(2)), source(torch.ones(2)))
+    assert (type(lazy), lazy.in_features) == (nn.Linear, 2)
+
+
+def test_converted_batch_norms_share_their_tensors():
+    norm = nn.BatchNorm1d(2)
+    model = nn.SyncBatchNorm.convert_sync_batchnorm(nn.Sequential(norm))
+    model(torch.ones(3, 2))
+    assert type(model[0]) is nn.SyncBatchNorm and model[0].weight is norm.weight
+    assert norm.num_batches_tracked == 1
+
+
+def test_transformers_and_packed_sequences_survive_pickling():
+    layer, x = nn.TransformerEncoderLayer(4, 2, 3).eval(), torch.rand(2, 4)
+    twin, packed = pickle.loads(pickle.dumps((layer, rnn.pack_sequence([x]))))
+    with nn.attention.sdpa_kernel(nn.attention.SDPBackend.FLASH_ATTENTION):
+        assert torch.equal(twin(packed.data), layer(x))
