@@ -12,7 +12,7 @@ from typing import Any
 from .core import dtypes
 from .core.geometry import wrap_dim
 from .core.promotion import floating
-from .core.schema import Schema
+from .core.schema import Schema, as_dtype
 from .core.tensor import Tensor
 from .ops.creation import leaf
 from .ops.mathematical.fourier import BY_COUNT, BY_ROOT, UNSCALED, c2c, c2r, check_points, r2c
@@ -332,7 +332,7 @@ def _frequencies(
     name: str, n: int, d: float, out: Tensor | None, dtype: Any, requires_grad: bool, **where: Any
 ) -> Tensor:
     n, d = _FREQUENCIES.bind((n, d), {})
-    dtype = dtype or (dtypes.defaults.floating if out is None else out.dtype)
+    dtype = as_dtype(dtype or (dtypes.defaults.floating if out is None else out.dtype))
     if n < 0:
         raise RuntimeError(f"{name}: n must not be negative, but is {n}")
     if not dtype._differentiable:

@@ -28,9 +28,9 @@ __all__ = [
 ]  # fmt: skip
 
 
-def airy_ai(input: Tensor, *, out: Tensor | None = None) -> Tensor:
+def airy_ai(x: Tensor, *, out: Tensor | None = None) -> Tensor:
     """The Airy function Ai."""
-    return deliver("airy_ai", out, _own.airy_ai(input))
+    return deliver("airy_ai", out, _own.airy_ai(x))
 
 
 def bessel_j0(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -54,39 +54,31 @@ def bessel_y1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 
 
 def chebyshev_polynomial_t(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
     """Chebyshev's polynomial of the first kind, of degree `n`."""
-    return deliver(
-        "chebyshev_polynomial_t", out, _own.POLYNOMIALS["chebyshev_polynomial_t"](input, n)
-    )
+    return deliver("chebyshev_polynomial_t", out, _own.POLYNOMIALS["chebyshev_polynomial_t"](x, n))
 
 
 def chebyshev_polynomial_u(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
     """Chebyshev's polynomial of the second kind, of degree `n`."""
-    return deliver(
-        "chebyshev_polynomial_u", out, _own.POLYNOMIALS["chebyshev_polynomial_u"](input, n)
-    )
+    return deliver("chebyshev_polynomial_u", out, _own.POLYNOMIALS["chebyshev_polynomial_u"](x, n))
 
 
 def chebyshev_polynomial_v(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
     """Chebyshev's polynomial of the third kind, of degree `n`."""
-    return deliver(
-        "chebyshev_polynomial_v", out, _own.POLYNOMIALS["chebyshev_polynomial_v"](input, n)
-    )
+    return deliver("chebyshev_polynomial_v", out, _own.POLYNOMIALS["chebyshev_polynomial_v"](x, n))
 
 
 def chebyshev_polynomial_w(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
     """Chebyshev's polynomial of the fourth kind, of degree `n`."""
-    return deliver(
-        "chebyshev_polynomial_w", out, _own.POLYNOMIALS["chebyshev_polynomial_w"](input, n)
-    )
+    return deliver("chebyshev_polynomial_w", out, _own.POLYNOMIALS["chebyshev_polynomial_w"](x, n))
 
 
 def digamma(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -150,19 +142,17 @@ def gammaln(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 
 
 def hermite_polynomial_h(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
     """The physicists' Hermite polynomial of degree `n`."""
-    return deliver("hermite_polynomial_h", out, _own.POLYNOMIALS["hermite_polynomial_h"](input, n))
+    return deliver("hermite_polynomial_h", out, _own.POLYNOMIALS["hermite_polynomial_h"](x, n))
 
 
 def hermite_polynomial_he(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
     """The probabilists' Hermite polynomial of degree `n`."""
-    return deliver(
-        "hermite_polynomial_he", out, _own.POLYNOMIALS["hermite_polynomial_he"](input, n)
-    )
+    return deliver("hermite_polynomial_he", out, _own.POLYNOMIALS["hermite_polynomial_he"](x, n))
 
 
 def i0(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -186,21 +176,17 @@ def i1e(input: Tensor, *, out: Tensor | None = None) -> Tensor:
 
 
 def laguerre_polynomial_l(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
     """Laguerre's polynomial of degree `n`."""
-    return deliver(
-        "laguerre_polynomial_l", out, _own.POLYNOMIALS["laguerre_polynomial_l"](input, n)
-    )
+    return deliver("laguerre_polynomial_l", out, _own.POLYNOMIALS["laguerre_polynomial_l"](x, n))
 
 
 def legendre_polynomial_p(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
     """Legendre's polynomial of degree `n`."""
-    return deliver(
-        "legendre_polynomial_p", out, _own.POLYNOMIALS["legendre_polynomial_p"](input, n)
-    )
+    return deliver("legendre_polynomial_p", out, _own.POLYNOMIALS["legendre_polynomial_p"](x, n))
 
 
 def log1p(input: Tensor, *, out: Tensor | None = None) -> Tensor:
@@ -281,57 +267,57 @@ def round(input: Tensor, *, decimals: int = 0, out: Tensor | None = None) -> Ten
     return deliver("round", out, rounding.round(input, decimals=decimals))
 
 
-def scaled_modified_bessel_k0(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """`exp(input) * modified_bessel_k0(input)`."""
-    return deliver("scaled_modified_bessel_k0", out, _own.scaled_modified_bessel_k0(input))
+def scaled_modified_bessel_k0(x: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`exp(x) * modified_bessel_k0(x)`."""
+    return deliver("scaled_modified_bessel_k0", out, _own.scaled_modified_bessel_k0(x))
 
 
-def scaled_modified_bessel_k1(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """`exp(input) * modified_bessel_k1(input)`."""
-    return deliver("scaled_modified_bessel_k1", out, _own.scaled_modified_bessel_k1(input))
+def scaled_modified_bessel_k1(x: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`exp(x) * modified_bessel_k1(x)`."""
+    return deliver("scaled_modified_bessel_k1", out, _own.scaled_modified_bessel_k1(x))
 
 
 def shifted_chebyshev_polynomial_t(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
-    """`chebyshev_polynomial_t(2 * input - 1, n)`."""
+    """`chebyshev_polynomial_t(2 * x - 1, n)`."""
     return deliver(
         "shifted_chebyshev_polynomial_t",
         out,
-        _own.POLYNOMIALS["shifted_chebyshev_polynomial_t"](input, n),
+        _own.POLYNOMIALS["shifted_chebyshev_polynomial_t"](x, n),
     )
 
 
 def shifted_chebyshev_polynomial_u(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
-    """`chebyshev_polynomial_u(2 * input - 1, n)`."""
+    """`chebyshev_polynomial_u(2 * x - 1, n)`."""
     return deliver(
         "shifted_chebyshev_polynomial_u",
         out,
-        _own.POLYNOMIALS["shifted_chebyshev_polynomial_u"](input, n),
+        _own.POLYNOMIALS["shifted_chebyshev_polynomial_u"](x, n),
     )
 
 
 def shifted_chebyshev_polynomial_v(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
-    """`chebyshev_polynomial_v(2 * input - 1, n)`."""
+    """`chebyshev_polynomial_v(2 * x - 1, n)`."""
     return deliver(
         "shifted_chebyshev_polynomial_v",
         out,
-        _own.POLYNOMIALS["shifted_chebyshev_polynomial_v"](input, n),
+        _own.POLYNOMIALS["shifted_chebyshev_polynomial_v"](x, n),
     )
 
 
 def shifted_chebyshev_polynomial_w(
-    input: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
+    x: Tensor | float, n: Tensor | float, *, out: Tensor | None = None
 ) -> Tensor:
-    """`chebyshev_polynomial_w(2 * input - 1, n)`."""
+    """`chebyshev_polynomial_w(2 * x - 1, n)`."""
     return deliver(
         "shifted_chebyshev_polynomial_w",
         out,
-        _own.POLYNOMIALS["shifted_chebyshev_polynomial_w"](input, n),
+        _own.POLYNOMIALS["shifted_chebyshev_polynomial_w"](x, n),
     )
 
 
@@ -346,9 +332,9 @@ def softmax(input: Tensor, dim: int, dtype: dtypes.dtype | None = None) -> Tenso
     return result
 
 
-def spherical_bessel_j0(input: Tensor, *, out: Tensor | None = None) -> Tensor:
-    """`sin(input) / input`, and 1 at 0."""
-    return deliver("spherical_bessel_j0", out, _own.spherical_bessel_j0(input))
+def spherical_bessel_j0(x: Tensor, *, out: Tensor | None = None) -> Tensor:
+    """`sin(x) / x`, and 1 at 0."""
+    return deliver("spherical_bessel_j0", out, _own.spherical_bessel_j0(x))
 
 
 def xlog1py(input: Tensor | float, other: Tensor | float, *, out: Tensor | None = None) -> Tensor:

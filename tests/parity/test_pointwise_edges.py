@@ -98,3 +98,19 @@ def test_refusals(name):
         REFUSALS[name](torch)
     with pytest.raises(theirs.type):
         REFUSALS[name](rushlight)
+
+
+@pytest.mark.parametrize("length", [12, 9000])
+def test_a_write_to_overlapping_frames_updates_each_place_in_turn(length):
+    def run(m):
+        signal = m.arange(length, dtype=m.float64)
+        frames = signal.unfold(0, 6, 2)
+        frames.add_(m.arange(6.0)).neg_().clamp_min_(-m.arange(len(frames))[:, None] * 3.0)
+        return values(signal)
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)  # its threads would race
+    try:
+        np.testing.assert_array_equal(run(rushlight), run(torch))
+    finally:
+        torch.set_num_threads(threads)

@@ -183,5 +183,5 @@ def mirror(spectrum: np.ndarray, axes: list[int]) -> None:
     n, before = spectrum.shape[last], (slice(None),) * last
     source = spectrum[*before, (n - 1) // 2 : 0 : -1]
     if others:
-        source = np.roll(np.flip(source, others), 1, others)
+        source = np.roll(np.flip(source, tuple(others)), 1, others)
     np.conjugate(source, out=spectrum[*before, n // 2 + 1 :])

@@ -21,6 +21,7 @@ from ..kernels import pointwise as kernels
 from . import shortcuts
 from .in_place import in_place
 from .namespace import FUNCTIONS, function, method
+from .repeated_writes import run_in_turns
 
 ALL_KINDS = (BOOL, INTEGER, FLOAT, COMPLEX)
 REAL_KINDS = (BOOL, INTEGER, FLOAT)
@@ -158,6 +159,8 @@ class Family:
         return Spec(shape, result, strides, extra=(compute,))
 
     def _kernel(self, out: np.ndarray, *args: Any) -> None:
+        if args[0] is out and run_in_turns(self._kernel, out, *args):
+            return
         *operands, dtype = args
         compute = dtype._compute._numpy
         if dtype is not dtype._compute:  # a comparison sees its operands rounded to their dtype

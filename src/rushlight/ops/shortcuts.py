@@ -124,6 +124,7 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
             if type(other) is Tensor or (isinstance(other, Tensor) and other._rl_plain):
                 own = other._rl_shape
                 fits = own == shape or not own or own == shape[-len(own) :]
+                fits = fits or (shape and own == (*shape[:-1], 1))  # a statistic of each row
                 if fits and other._rl_dtype is dtype and other._rl_strides is None:
                     y, wanted = other._rl_array, wanted or other._rl_requires_grad
             elif takes_numbers and (type(other) is float or type(other) is int):

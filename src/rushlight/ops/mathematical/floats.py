@@ -18,6 +18,7 @@ from ..arithmetic import with_scalar
 from ..comparison import where
 from ..family import REAL_KINDS, Family, Result, pointwise
 from ..namespace import public
+from ..repeated_writes import run_in_turns
 from ..signs import flat
 
 copysign = pointwise(
@@ -78,10 +79,16 @@ nextafter = pointwise(
     self=lambda grad, self, other: where(self != other, grad, 0),
     other=flat,
 )
-for _op in (*nextafter.ops, *nextafter.in_place_ops):  # half types must not step in float32
-    _op.kernel(
-        lambda out, a, b, _: np.nextafter(casts.cast(a, out.dtype), casts.cast(b, out.dtype), out)
-    )
+
+
+def _step(out: np.ndarray, a: np.ndarray, b: np.ndarray, compute: dtypes.dtype) -> None:
+    """In the result's own dtype: a step in float32 would round back to a half type's `a`."""
+    if not (a is out and run_in_turns(_step, out, a, b, compute)):
+        np.nextafter(casts.cast(a, out.dtype), casts.cast(b, out.dtype), out)
+
+
+for _op in (*nextafter.ops, *nextafter.in_place_ops):
+    _op.kernel(_step)
 
 _FARTHEST = 4096  # a shift that takes any float64 to zero or infinity
 
@@ -90,9 +97,9 @@ def _shifted(x: np.ndarray, exponent: np.ndarray) -> Any:
     """Exact for whole exponents, even if the power alone would overflow."""
     if x.dtype.kind == "c":
         return x * np.exp2(exponent)
-    exponent = np.clip(exponent, -_FARTHEST, _FARTHEST)
-    whole = np.trunc(exponent)
-    return np.ldexp(x * np.exp2(exponent - whole), whole.astype(np.int32))
+    whole = np.where(np.isfinite(exponent), np.trunc(exponent), 0)
+    shift = np.clip(whole, -_FARTHEST, _FARTHEST).astype(np.int32)
+    return np.ldexp(x * np.exp2(exponent - whole), shift)
 
 
 _ldexp: Family = pointwise(

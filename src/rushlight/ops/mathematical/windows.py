@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from ...core import devices, dtypes
-from ...core.schema import integer
+from ...core.schema import as_dtype, integer
 from ...core.tensor import Tensor
 from ..creation import Device, leaf
 from ..namespace import FUNCTIONS, function
@@ -29,8 +29,8 @@ def window(
     pin_memory: bool = False,
 ) -> Tensor:
     """A periodic window is a symmetric one that is a point longer, less its last point."""
-    dtype = dtype or dtypes.defaults.floating
-    if not (isinstance(dtype, dtypes.dtype) and dtype._differentiable):
+    dtype = as_dtype(dtype or dtypes.defaults.floating)
+    if not dtype._differentiable:
         raise RuntimeError(f"{name} expects floating point dtypes, got: {dtype}")
     if integer(length) < 0:
         raise RuntimeError(
