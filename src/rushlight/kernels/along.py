@@ -8,7 +8,6 @@ axis moves whole vectors.
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -17,14 +16,11 @@ import numpy as np
 from ..jit import maths
 from ..jit.language import Array, Value, int64, kernel, lanes, loop, parallel
 from . import casts
+from .folds import FORMULAS
 from .transposing import WORDS
 
 _PIECE = 2048  # elements that one task gathers
 _STRIP = 256  # columns that one task scatters
-_FORMULAS = {
-    np.add: operator.add, np.multiply: operator.mul,
-    np.maximum: maths.maximum, np.minimum: maths.minimum,
-}  # fmt: skip
 
 
 def _from_front(position: Value, size: Value) -> Value:
@@ -111,5 +107,5 @@ def scatter(ufunc: np.ufunc | None, out: np.ndarray, index: np.ndarray, source: 
         out, source = out.view(WORDS[out.itemsize]), source.view(WORDS[out.itemsize])
     if out.dtype.kind == "b" or not casts.compiled(out.dtype):
         return False
-    scatter_along(ufunc and _FORMULAS[ufunc], *_oriented(out, index, source))
+    scatter_along(ufunc and FORMULAS[ufunc], *_oriented(out, index, source))
     return True

@@ -1,4 +1,4 @@
-"""Reductions whose order does not matter: extremes, their positions, and sums of integers."""
+"""Reductions that may go in any order: extremes, their positions, products, integer sums."""
 
 from __future__ import annotations
 
@@ -28,7 +28,11 @@ from .pointwise import LARGE
 
 Combine = Callable[[Any, Any], Any]
 
-_FORMULAS = {np.add: operator.add, np.maximum: maths.maximum, np.minimum: maths.minimum}
+#: What each ufunc does, in a kernel.
+FORMULAS: dict[Any, Combine] = {
+    np.add: operator.add, np.multiply: operator.mul,
+    np.maximum: maths.maximum, np.minimum: maths.minimum,
+}  # fmt: skip
 _CHUNK = 1 << 14  # elements of a row in one task
 _STRIP = 4  # vectors side by side in one task
 #: Vectors lie across the rows that are reduced, unless there are fewer than this side by side...
@@ -38,8 +42,8 @@ SHORT = 32
 
 
 def _neutral(combine: Combine, type: Type) -> float:
-    if combine is operator.add:
-        return 0
+    if combine in (operator.add, operator.mul):
+        return int(combine is operator.mul)
     low, high = {"f": (-math.inf, math.inf), "u": (0, -1)}.get(
         type.kind, (-(2 ** (type.bits - 1)), 2 ** (type.bits - 1) - 1)
     )
@@ -94,9 +98,9 @@ def _fold_across(ufunc: np.ufunc, find: bool, out: np.ndarray, x: np.ndarray) ->
     outer, length, inner = x.shape
     out = out.reshape(outer, inner)
     if inner >= NARROW:
-        fold_columns(_FORMULAS[ufunc], find, out, x)
+        fold_columns(FORMULAS[ufunc], find, out, x)
     elif length < SHORT:
-        fold_columns(_FORMULAS[ufunc], find, out.T, x.T)
+        fold_columns(FORMULAS[ufunc], find, out.T, x.T)
     return inner >= NARROW or length < SHORT
 
 
@@ -105,15 +109,17 @@ def reduce(ufunc: np.ufunc, out: np.ndarray, x: np.ndarray, axes: tuple[int, ...
     suits = out.dtype.kind != "b" and out.flags.c_contiguous and casts.compiled(out.dtype)
     if not suits or (merged := _around(x, axes)) is None:
         x = casts.widened(x)
-        total = ufunc.reduce(x, axes, out.dtype if ufunc is np.add else None, keepdims=True)
+        total = ufunc.reduce(
+            x, axes, out.dtype if ufunc in (np.add, np.multiply) else None, keepdims=True
+        )
         out[...] = total.reshape(out.shape)
     elif not _fold_across(ufunc, False, out, merged):
         outer, length, inner = merged.shape
         if length <= _CHUNK:
-            fold_rows(_FORMULAS[ufunc], out.reshape(outer, inner, 1), merged.swapaxes(1, 2))
+            fold_rows(FORMULAS[ufunc], out.reshape(outer, inner, 1), merged.swapaxes(1, 2))
             return
         partial = buffers.empty((outer, inner, -(-length // _CHUNK)), out.dtype)
-        fold_rows(_FORMULAS[ufunc], partial, merged.swapaxes(1, 2))
+        fold_rows(FORMULAS[ufunc], partial, merged.swapaxes(1, 2))
         out[...] = ufunc.reduce(casts.widened(partial), 2).reshape(out.shape)
 
 
@@ -121,7 +127,7 @@ def locate(ufunc: np.ufunc, out: np.ndarray, x: np.ndarray, axis: int | None) ->
     """Fill a contiguous `out` with where the first maximum or minimum is, NaN being both."""
     merged = None if axis is None or x.dtype.kind == "b" else _around(x, (axis,))
     if merged is None or not _fold_across(ufunc, True, out, merged):
-        find = np.ndarray.argmax if ufunc is np.maximum else np.ndarray.argmin
+        find: Any = np.ndarray.argmax if ufunc is np.maximum else np.ndarray.argmin
         out[...] = find(casts.widened(x), axis if x.ndim else None, keepdims=True).reshape(
             out.shape
         )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -111,6 +112,13 @@ def put(out: np.ndarray, key: Sequence[Any], values: np.ndarray, accumulate: boo
 def _write(ufunc: np.ufunc | None, out: np.ndarray, key: Sequence[Any], values: np.ndarray) -> None:
     if ufunc is None:
         out[tuple(key)] = values
+    elif out.flags.c_contiguous and out.size and all(item is not ALL for item in key):
+        # `ufunc.at` has a fast loop only for flat operands.
+        places = np.asarray(np.ravel_multi_index(tuple(key), out.shape[: len(key)], "wrap"))
+        row_shape = out.shape[len(key) :]
+        terms, width = np.broadcast_to(values, places.shape + row_shape), math.prod(row_shape)
+        flat = places if width == 1 else places.reshape(-1, 1) * width + np.arange(width)
+        ufunc.at(out.reshape(-1), flat.reshape(-1), terms.reshape(-1))
     else:
         ufunc.at(out, tuple(key), values)
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable
 from functools import cache
 from typing import Any
@@ -24,7 +23,7 @@ from ..jit.language import (
     vector_width,
 )
 from . import casts
-from .folds import NARROW
+from .folds import FORMULAS, NARROW, Combine
 from .pointwise import LARGE
 
 #: `step(state, position, *elements)` gives the next state, which has a value for each result.
@@ -110,7 +109,7 @@ def _log_add(a: Value, b: Value) -> Any:
     return maths.maximum(a, b) + maths.log1p(maths.exp(gap))
 
 
-_FORMULAS = {np.add: operator.add, np.multiply: operator.mul, np.logaddexp: _log_add}
+_FORMULAS: dict[Any, Combine] = {**FORMULAS, np.logaddexp: _log_add}
 
 
 @cache
@@ -190,14 +189,13 @@ def _keeping(ufunc: np.ufunc) -> Step:
     return step
 
 
-def running_extreme(
-    ufunc: np.ufunc, values: np.ndarray, indices: np.ndarray, x: np.ndarray, dim: int
-) -> None:
+def running_extreme(ufunc: np.ufunc, results: list[np.ndarray], x: np.ndarray, dim: int) -> None:
     """`ufunc.accumulate` for a maximum or minimum, and the last place where each value was."""
-    if _compiled(_keeping(ufunc), [values, indices], [x], dim):
+    if _compiled(_keeping(ufunc), results, [x], dim):
         return
     x = casts.widened(np.atleast_1d(x))
     best = ufunc.accumulate(x, dim)
     positions = np.arange(x.shape[dim]).reshape(-1, *[1] * (x.ndim - 1 - dim))
     latest = np.maximum.accumulate(np.where((x == best) | (x != x), positions, 0), dim)
-    values[...], indices[...] = best.reshape(values.shape), latest.reshape(values.shape)
+    for out, found in zip(results, (best, latest)):
+        out[...] = found.reshape(out.shape)

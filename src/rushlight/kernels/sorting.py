@@ -9,6 +9,7 @@ No two are equal, so any sort of them is stable, and the positions can be read b
 from __future__ import annotations
 
 import math
+import operator
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ import numpy as np
 from ..jit import maths
 from ..jit.language import (
     Array,
+    Pointer,
     Value,
     Variable,
     fold,
@@ -39,9 +41,13 @@ _INT64 = np.dtype(np.int64)
 _FEW, _SHARE = 64, 1 / 16
 
 
+def _moved_last(x: np.ndarray, dim: int) -> np.ndarray:
+    return x if dim == x.ndim - 1 else np.moveaxis(np.atleast_1d(x), dim, -1)
+
+
 def as_rows(x: np.ndarray, dim: int) -> np.ndarray:
     """A matrix with a row for each run along `dim` of an array that has elements."""
-    moved = np.moveaxis(np.atleast_1d(x), dim, -1)
+    moved = _moved_last(x, dim)
     if not moved.flags.c_contiguous:
         copy(dense := buffers.empty(moved.shape, x.dtype), moved)
         moved = dense
@@ -115,11 +121,10 @@ def keep_best(out: Array, x: Array, descending: bool) -> None:
     def key_of(value: Value) -> Any:  # the lower the better
         return ~_ordinal(value) if descending else _ordinal(value)
 
-    for r in parallel(rows, rows * width):
-        row, places = x.row(r), out.row(r)
+    def choose(row: Pointer, places: Pointer) -> None:
         keys = scratch(key_of(row[0]).type, _FEW)
 
-        def insert(position: Value, last: Value, row: Any = row, keys: Any = keys) -> None:
+        def insert(position: Value, last: Value) -> None:
             key, slot = key_of(row[position]), Variable(last)
 
             def belongs_earlier() -> Any:
@@ -127,24 +132,30 @@ def keep_best(out: Array, x: Array, descending: bool) -> None:
 
             with repeat_while(belongs_earlier):
                 at = slot.get()
-                keys[at], places[at] = keys[at - 1], places[at - 1]  # noqa: B023
+                keys[at], places[at] = keys[at - 1], places[at - 1]
                 slot.set(at - 1)
-            keys[slot.get()], places[slot.get()] = key, position  # noqa: B023
+            keys[slot.get()], places[slot.get()] = key, position
+
+        def insert_each(positions: Value) -> None:
+            """Lanes that hold `width` are passed over."""
+            waiting, first = Variable(positions), Variable(fold(positions, maths.minimum))
+            with repeat_while(lambda: first.get() < width):
+                at = first.get()
+                with when(key_of(row[at]) < keys[count - 1]):
+                    insert(at, count - 1)
+                waiting.set(maths.where(waiting.get() == at, width, waiting.get()))
+                first.set(fold(waiting.get(), maths.minimum))
 
         for position in loop(count):
             insert(position, position)
         for c in lanes(count, width):
             better = key_of(row[c]) < keys[count - 1]
             better = better if c.mask is None else better & c.mask
-            waiting = Variable(maths.where(better, c.positions, width))
-            with when(fold(better, Value.__or__)):
-                position = Variable(fold(waiting.get(), maths.minimum))
-                with repeat_while(lambda position=position: position.get() < width):  # type: ignore[misc]
-                    at = position.get()
-                    with when(key_of(row[at]) < keys[count - 1]):
-                        insert(at, count - 1)
-                    waiting.set(maths.where(waiting.get() == at, width, waiting.get()))
-                    position.set(fold(waiting.get(), maths.minimum))
+            with when(fold(better, operator.or_)):
+                insert_each(maths.where(better, c.positions, width))
+
+    for r in parallel(rows, rows * width):
+        choose(x.row(r), out.row(r))
 
 
 def first_in_order(rows: np.ndarray, count: int, descending: bool) -> np.ndarray:
@@ -165,13 +176,12 @@ def first_in_order(rows: np.ndarray, count: int, descending: bool) -> np.ndarray
     return chosen
 
 
-def select(
-    values: np.ndarray, indices: np.ndarray, x: np.ndarray, dim: int, descending: bool
-) -> None:
-    """Fill the results with the start of the stable order along `dim`."""
+def select(results: list[np.ndarray], x: np.ndarray, dim: int, descending: bool) -> None:
+    """Fill values and indices with the start of the stable order along `dim`."""
+    values, indices = results
     if not values.size:
         return
-    values, indices = (np.moveaxis(np.atleast_1d(out), dim, -1) for out in (values, indices))
+    values, indices = (_moved_last(out, dim) for out in (values, indices))
     rows = as_rows(x, dim)
     order = first_in_order(rows, values.shape[-1], descending)
     copy(indices, order.reshape(indices.shape))

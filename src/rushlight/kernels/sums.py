@@ -25,7 +25,7 @@ from ..jit.language import (
     vector_width,
 )
 from . import buffers, casts, folds
-from .pointwise import LARGE, MEDIUM, Formula, identity
+from .pointwise import LARGE, MEDIUM, Formula, copy, identity
 
 _RUN = 1024  # elements of a row, which is 16 additions for each partial sum with AVX-512
 _CHUNK = 16 * _RUN  # elements of a row in one task
@@ -117,7 +117,7 @@ def sum_compiled(
     else:
         totals = np.array([_row_sums(term, matrix.T) for matrix in dense])
     target = out.transpose(order)
-    casts.assign(target, totals.reshape(target.shape))
+    copy(target, totals.reshape(target.shape))
     return True
 
 

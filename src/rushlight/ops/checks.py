@@ -106,7 +106,8 @@ def exact_out(name: str, out: Any, result: T, *inputs: Tensor) -> T:
     if out is None:
         return result
     several = isinstance(out, tuple | list) and isinstance(result, tuple)
-    for target, part in zip(out, cast(Any, result)) if several else [(out, result)]:
+    parts: Any = result
+    for target, part in zip(out, parts) if several else [(out, parts)]:
         check_apart(name, target, part, *inputs)
         if isinstance(target, Tensor) and isinstance(part, Tensor) and target.dtype != part.dtype:
             wanted, got = (t.dtype._label.lower() for t in (part, target))

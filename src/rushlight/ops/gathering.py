@@ -156,7 +156,7 @@ def _picked(x: Tensor, dim: int, index: Tensor) -> Tensor:
 
 scatter_op = _define_scatter("scatter.src", None)
 scatter_op.vjp(
-    self=lambda grad, dim, index: scatter(grad, dim, index, 0),
+    self=lambda grad, dim, index: grad.scatter(dim, index, 0),
     src=lambda grad, dim, index: _picked(grad, dim, index),
 )
 scatter_op.linear()

@@ -18,7 +18,7 @@ _sort = Op(
     " -> (Tensor values, Tensor indices)"
 )
 selection(_sort, 2)
-_sort.kernel(lambda results, x, stable, dim, descending: select(*results, x, dim, descending))
+_sort.kernel(lambda results, x, stable, dim, descending: select(results, x, dim, descending))
 
 
 @_sort.meta
@@ -47,7 +47,7 @@ _topk = Op(
     " -> (Tensor values, Tensor indices)"
 )
 selection(_topk, 2)
-_topk.kernel(lambda results, x, k, dim, largest, sorted: select(*results, x, dim, largest))
+_topk.kernel(lambda results, x, k, dim, largest, sorted: select(results, x, dim, largest))
 
 
 @_topk.meta

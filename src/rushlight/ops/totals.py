@@ -11,16 +11,9 @@ from ..core import dtypes
 from ..core.geometry import wrap_dim
 from ..core.op import Op, composite
 from ..core.tensor import Spec, Tensor
-from ..kernels import casts, scans
+from ..kernels import casts, folds, scans
 from .namespace import FUNCTIONS, method, public
 from .sums import Dims, numpy_names, reduced_shape, restore_dims, sum_dtype
-
-
-def _accumulated(x: np.ndarray, dtype: np.dtype) -> tuple[np.ndarray, np.dtype]:
-    """`x` rounded to the result's dtype, and the dtype to accumulate it in."""
-    x = casts.widened(casts.cast(np.atleast_1d(x), dtype))
-    return x, np.promote_types(x.dtype, np.float64) if x.dtype.kind in "fc" else dtype
-
 
 _prod = Op(
     "prod.dim_int(Tensor self, int dim, bool keepdim=False, *, ScalarType? dtype=None) -> Tensor"
@@ -35,8 +28,11 @@ _prod.meta(
 
 @_prod.kernel
 def _(out: np.ndarray, x: np.ndarray, dim: int, keepdim: bool, dtype: Any) -> None:
-    x, wide = _accumulated(x, out.dtype)
-    casts.assign(out, np.multiply.reduce(x, dim, wide, keepdims=True).reshape(out.shape))
+    x = casts.cast(np.atleast_1d(x), out.dtype)
+    wide = np.complex128 if casts.is_complex(x.dtype) else np.float64
+    products = np.empty(out.shape, x.dtype if x.dtype.kind in "biu" else wide)
+    folds.reduce(np.multiply, products, x, (dim,))
+    casts.assign(out, products)
 
 
 def _product_of_others(x: Tensor, dim: int) -> Tensor:

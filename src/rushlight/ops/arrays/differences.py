@@ -52,6 +52,8 @@ def _along(vector: Tensor, dim: int, ndim: int) -> Tensor:
 def _slopes(y: Tensor, spacing: Any, dim: int, edge_order: int) -> Tensor:
     """Each is the slope of the parabola through three points, or at an edge perhaps of a line."""
     size, rise = y.shape[dim], diff(y, dim=dim)
+    first_gap: Tensor | float
+    last_gap: Tensor | float
     if isinstance(spacing, Tensor) and spacing.ndim:
         if spacing.shape != (size,):
             raise RuntimeError(

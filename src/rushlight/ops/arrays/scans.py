@@ -139,7 +139,7 @@ def logcumsumexp(input: Tensor, dim: int) -> Tensor:
 def _publish_extreme(name: str, word: str, ufunc: np.ufunc) -> None:
     op = Op(f"{name}(Tensor self, int dim) -> (Tensor values, Tensor indices)")
     selection(op, 1, repeats=True)
-    op.kernel(lambda results, x, dim: kernels.running_extreme(ufunc, *results, x, dim))
+    op.kernel(lambda results, x, dim: kernels.running_extreme(ufunc, results, x, dim))
     named = return_types._define(name)
 
     @op.meta

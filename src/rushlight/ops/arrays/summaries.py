@@ -119,7 +119,7 @@ def _(x: Tensor, dims: Shape, keepdim: bool, mode: int) -> Spec:
 @_hash.kernel
 def _(out: np.ndarray, x: np.ndarray, dims: Shape, keepdim: bool, mode: int) -> None:
     words = casts.cast(x, np.dtype(np.int64 if x.dtype.kind in "biu" else np.float64))
-    out[...] = np.bitwise_xor.reduce(words.view(np.uint64), dims, keepdims=keepdim)
+    out[...] = np.bitwise_xor.reduce(words.view(np.uint64), dims).reshape(out.shape)
 
 
 @public(out=True)
