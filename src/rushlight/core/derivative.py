@@ -78,6 +78,19 @@ class Plan:
             )
             for rule in rules
         ]
+        #: `all_rules(grad, grads, saved)` is the same for every input at once, and twice as quick.
+        self.all_rules = None if derivative.joint else _in_one_call(rules, order[len(_GIVEN) :])
+
+
+def _in_one_call(rules: list[Any], saved: list[str]) -> Callable[..., Any]:
+    def call(number: int, rule: Any) -> str:
+        names = [f"saved[{saved.index(n)}]" if n in saved else n for n in parameter_names(rule)]
+        return f"rule{number}({', '.join(names)})"
+
+    calls = ", ".join(call(n, rule) if rule else "None" for n, rule in enumerate(rules))
+    scope = {f"rule{number}": rule for number, rule in enumerate(rules)}
+    function: Callable[..., Any] = eval(f"lambda grad, grads, saved: [{calls}]", scope)
+    return function
 
 
 class Derivative(dict[int, Plan]):

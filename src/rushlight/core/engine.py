@@ -8,6 +8,7 @@ from typing import Any
 
 from .accumulate import AccumulateGrad
 from .graph import Edge, Grads, Node
+from .history import OpNode
 from .state import local
 from .tensor import Tensor
 
@@ -58,18 +59,25 @@ class _Pass:
             held = waiting.get(node)
             if held is None:
                 held = waiting[node] = [None] * node._count
+                held[index] = grad
                 heappush(self.queue, (node._priority, node))
-            if grad is not None:
+            elif grad is not None:
                 earlier = held[index]
                 held[index] = grad if earlier is None else earlier + grad
 
     def run(self, seeds: Sequence[Tensor], retain_graph: bool) -> Grads:
         queue, waiting, relevant = self.queue, self.waiting, self.relevant
         arrived: dict[Node, Grads] = {}
+        send = self.send
         self.send(None, self.roots, seeds)
         while queue:
             node = heappop(queue)[1]
             grads, edges = waiting.pop(node), node._edges
+            if relevant is None and type(node) is OpNode and node._hooks is None:  # the usual case
+                send(node, edges, node._backward(grads, edges))
+                if node._guards and not retain_graph:
+                    node._release()
+                continue
             # As in PyTorch, a sole root's hooks run even if it leads to no target.
             if relevant is not None and node not in relevant and len(self.roots) > 1:
                 continue

@@ -127,8 +127,11 @@ class OpNode(Node):
                     raise overwritten(self.name(), role, t, version)
             if local.state.grad_enabled:
                 saved = self._with_history(saved)
-        if grad is None and not (plan.takes_all_grads and any(g is not None for g in grads)):
-            return [None] * len(edges)
+        if grad is None:
+            if not (plan.takes_all_grads and any(g is not None for g in grads)):
+                return [None] * len(edges)
+        elif edges is self._edges and plan.all_rules and not grad._rl_dtype.is_complex:
+            return plan.all_rules(grad, grads, saved)  # type: ignore[no-any-return]
         derivative = plan.derivative
         if derivative.joint and any(edges):
             rule, pick = next(filter(None, plan.calls))
@@ -214,7 +217,7 @@ def make_node(
     if plan is None:
         return _Unsupported(op, edges, len(results))
     node = OpNode()
-    saved, guards = plan.pick_arguments(tuple(args)), []
+    saved, guards = plan.pick_arguments(args if type(args) is tuple else tuple(args)), []
     for position, role in plan.guarded:
         t = args[position]
         if isinstance(t, Tensor):

@@ -115,7 +115,7 @@ class _PackedNode(OpNode):
         name = self.name()
         saved = tuple(_map_saved(Packed, lambda p: p.unpack(name, self._roles[p]), self._saved))
         plain = OpNode()
-        plain._plan, plain._guards = self._plan, ()
+        plain._plan, plain._guards, plain._edges = self._plan, (), self._edges
         plain._saved = self._with_history(saved) if local.state.grad_enabled else saved
         return plain._backward(grads, edges)
 

@@ -194,6 +194,8 @@ def _refusal(op: Op) -> Exception:
 
 def _dims_for(role: str, dims: Any, tree: Any) -> list[Any]:
     """One dim for each leaf of `tree`, from `dims`, which may stop short of the leaves."""
+    if dims is None or type(dims) is int:
+        return [dims] * len(tree_leaves(tree))
     try:
         spread = tree_map(lambda dim, subtree: tree_map(lambda _: dim, subtree), dims, tree)
     except ValueError:

@@ -115,8 +115,14 @@ class Differentiate(Level):
         return constant
 
     def _pass_down(self, op: Op, args: Sequence[Any]) -> Any:
-        with self._outside():
+        state = local.state
+        levels, grad_enabled = state.levels, state.grad_enabled
+        try:  # `_outside`, which would take as long as a small op does
+            state.update({"levels": levels[:-1]})
+            state.grad_enabled = grad_enabled and self.outer_grad_enabled
             return op.apply(*op.map_tensors(self.unwrap, args))
+        finally:
+            state.levels, state.plain, state.grad_enabled = levels, False, grad_enabled
 
     def _below(self, op: Op, args: Sequence[Any]) -> Any:
         out = self._pass_down(op, args)
