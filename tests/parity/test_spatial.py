@@ -28,7 +28,7 @@ def flip(rng):
 
 def window(rng, dims):
     taps = some(rng, dims, 1, 3)
-    return taps, some(rng, dims, 1, 3), [rng.randint(0, size // 2) for size in taps]
+    return taps, some(rng, dims, 1, 5), [rng.randint(0, size // 2) for size in taps]
 
 
 def named(name, dims, *args, **kwargs):
@@ -189,9 +189,10 @@ def test_bytes_are_resized_exactly(build, monkeypatch):
 
 @pytest.mark.parametrize("channels_last", [False, True])
 def test_ties_and_nans_pool_to_the_same_places(channels_last, monkeypatch):
-    values = np.random.default_rng(0).choice([0, 1, 1, -np.inf, np.nan], (2, 5, 7, 8))
-    call = named("max_pool2d", 2, 3, 2, 1, (1, 2), True, True)
-    compare(call, values, "float64", channels_last, monkeypatch, 1e-9)
+    values = np.random.default_rng(0).choice([0, 1, 1, -np.inf, np.nan], (2, 5, 7, 40))
+    for stride in (2, 5):
+        call = named("max_pool2d", 2, 3, stride, 1, (1, 2), True, True)
+        compare(call, values, "float64", channels_last, monkeypatch, 1e-9)
 
 
 @pytest.mark.parametrize("padding", ["zeros", "border", "reflection"])
@@ -201,6 +202,13 @@ def test_wild_points_stay_inside_the_image(padding):
     out = rushlight.nn.functional.grid_sample(x, wild.view(1, 1, -1, 2), "bilinear", padding)
     out.sum().backward()
     assert out.nan_to_num().min() >= 0 and out.nan_to_num().max() <= 1.001
+
+
+@pytest.mark.parametrize("index", [-1, 64 * 64, 2**62])
+def test_the_kernel_refuses_to_unpool_out_of_bounds(index):
+    x = rushlight.ones(1, 2, 32, 32)
+    with pytest.raises(RuntimeError, match=f"invalid max index: {index}"):
+        rushlight.nn.functional.max_unpool2d(x, x.long() * index, 2)
 
 
 LAYERS = [

@@ -91,9 +91,9 @@ def merged_call(op: Op, first: Tensor, *rest: Any) -> Any:
     return map_results(lambda t: t.unflatten(0, first.shape[:2]), results)
 
 
-def per_plane(schema: str, dims: int) -> Op:
+def per_plane(schema: str, dims: int, namespace: str = "aten") -> Op:
     """An op that treats each plane alone, so that a batch of calls is one larger call."""
-    op = Op(schema)
+    op = Op(schema, namespace=namespace)
 
     @op.batch
     def _(first: Tensor, *rest: Any) -> Any:

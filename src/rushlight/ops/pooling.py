@@ -76,16 +76,16 @@ def _add_kernels(forward: Op, backward: Op, dims: int, windows: Callable[..., An
         from ..kernels.spatial import averages
 
         if out.size:
-            plan = windows(averages, x.shape[-dims:], out.shape[-dims:], *settings)
-            averages.average(out, x, *plan, compute_type(x))
+            build, axes, divisor = windows(averages, x.shape[-dims:], out.shape[-dims:], *settings)
+            averages.average(out, x, build, axes, divisor, compute_type(x))
 
     @backward.kernel
     def _(out: np.ndarray, grad: np.ndarray, x: np.ndarray, *settings: Any) -> None:
         from ..kernels.spatial import averages
 
         if grad.size:
-            plan = windows(averages, x.shape[-dims:], grad.shape[-dims:], *settings)
-            averages.average_gradient(out, grad, *plan, compute_type(x))
+            build, axes, divisor = windows(averages, x.shape[-dims:], grad.shape[-dims:], *settings)
+            averages.average_gradient(out, grad, build, axes, divisor, compute_type(x))
         else:
             out.fill(0)
 

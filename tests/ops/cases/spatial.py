@@ -27,9 +27,9 @@ def fractional(dims):
     def call(m, x):
         samples = m.arange(len(x) * 2 * dims, dtype=x.dtype).view(-1, 2, dims) * 0.37 % 1
         pool = getattr(m.nn.functional, f"fractional_max_pool{dims}d")
-        return pool(x, 2, (2, 1, 2)[-dims:], return_indices=True, _random_samples=samples)
+        return pool(x, (1, 2, 2)[-dims:], 2, return_indices=True, _random_samples=samples)
 
-    return Case(f"fractional_max_pool{dims}d", call, [SHAPES[dims]], dtypes=REAL)
+    return Case(f"fractional_max_pool{dims}d", call, [(1, 2, *(3, 4, 4)[-dims:])], dtypes=REAL)
 
 
 def unpool(dims):
@@ -61,8 +61,7 @@ CASES = [
     row("adaptive_max_pool2d", [IMAGE], (2, 3), True),
     row("adaptive_max_pool3d", [VOLUME], 2, True),
     *(build(dims) for build in (fractional, unpool) for dims in (2, 3)),
-    *(pad(mode, dims) for mode in ("reflect", "replicate") for dims in (1, 2, 3)),
-    pad("circular", 2),
+    *(pad(mode, dims) for mode in ("reflect", "replicate", "circular") for dims in (1, 2, 3)),
     *(resize(mode, dims) for mode in ("nearest", "nearest-exact") for dims in (1, 2, 3)),
     resize("linear", 1),
     resize("bilinear", 2, align_corners=True),

@@ -21,19 +21,22 @@ from ...jit.language import (
     Fixed,
     Lanes,
     Pointer,
+    Sum,
     Value,
     Variable,
+    fold,
     int64,
     kernel,
     lanes,
     loop,
     parallel,
+    vector_width,
     when,
 )
 from .. import buffers, casts
 from ..pointwise import copy
 from .filters import cubic_slopes, cubic_weights
-from .layout import worth_compiling
+from .layout import dense, worth_compiling
 
 BILINEAR, NEAREST, BICUBIC = range(3)
 ZEROS, BORDER, REFLECTION = range(3)
@@ -150,24 +153,24 @@ def sample_points(x: Array, out: Array, point: Any, sizes: Any, settings: Fixed)
 def sample_gradients(
     x: Array, grad: Array, point: Any, grad_x: Any, grad_point: Any, sizes: Any, settings: Fixed
 ) -> None:
-    """Add to `grad_x`, if there is one, and fill `grad_point`."""
-    images, channels, count = grad.shape
+    """Add to `grad_x`, if there is one, and fill `grad_point`. Here the channels are last."""
+    images, count, channels = grad.shape
     for n in parallel(images, images * channels * count * 4):
         for p in loop(count):
             read = corners([axis[n, p] for axis in point], sizes, settings, _whole, True)
-            sums = [Variable(0, x.type) for _ in point]
+            sums = [Variable(0, x.type, vector_width()) for _ in point]
             for k in read:
                 with when(k.inside):
-                    agreement = Variable(0, x.type)
-                    for c in loop(channels):
-                        incoming = grad[n, c, p]
-                        agreement.set(agreement.get() + incoming * x[n, c, k.place])
+                    agreement = Sum(x.type)
+                    for c in lanes(channels):
+                        incoming = grad[n, p, c]
+                        agreement += incoming * x[n, k.place, c]
                         if grad_x is not None:
-                            grad_x[n, c, k.place] += incoming * k.weight
+                            grad_x[n, k.place, c] += incoming * k.weight
                     for part, slope in zip(sums, k.slopes):
-                        part.set(part.get() + agreement.get() * slope)
+                        part.set(part.get() + agreement.vector() * slope)
             for axis, part in zip(grad_point, sums):
-                axis[n, p] = part.get()
+                axis[n, p] = fold(part.get())
 
 
 def _flat(images: np.ndarray) -> np.ndarray:
@@ -203,11 +206,10 @@ def gradients(outs: Any, grad: np.ndarray, x: np.ndarray, grid: np.ndarray, *set
     sizes, point, grad_point = x.shape[2:], _coordinates(grid), _coordinates(outs[1])
     x, grad, totals = _flat(x), _flat(grad), None
     if outs[0] is not None:
-        totals = grad_x = _flat(outs[0])
-        if x.itemsize < 4:
-            totals = buffers.empty(x.shape, np.dtype(np.float32))
+        totals = buffers.empty(x.mT.shape, casts.widened(x[:0]).dtype)
         totals.fill(0)
     if worth_compiling(grad):
+        x, grad = dense(x.mT), dense(grad.mT)
         sample_gradients(x, grad, point, totals, grad_point, sizes, Fixed(settings))
     else:
         read, grad = _corners_numpy(point, sizes, settings, True), casts.widened(grad)
@@ -218,6 +220,6 @@ def gradients(outs: Any, grad: np.ndarray, x: np.ndarray, grid: np.ndarray, *set
         images, channels, _ = np.indices((*x.shape[:2], 1), sparse=True)
         for k in read if totals is not None else ():
             shares = np.where(k.inside, grad * k.weight, 0)
-            np.add.at(totals, (images, channels, k.place), shares)  # type: ignore[arg-type]
-    if totals is not None and totals is not grad_x:
-        copy(grad_x, totals)
+            np.add.at(totals, (images, k.place, channels), shares)  # type: ignore[arg-type]
+    if totals is not None:
+        copy(_flat(outs[0]), totals.mT)

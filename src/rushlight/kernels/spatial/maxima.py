@@ -1,9 +1,11 @@
-"""Maxima over windows, and the way back from them."""
+"""Maxima over windows."""
 
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
+from operator import add, gt
 from typing import Any
 
 import numpy as np
@@ -12,21 +14,30 @@ from ...jit import maths
 from ...jit.language import (
     Array,
     Fixed,
+    Lanes,
+    Pointer,
     Value,
     Variable,
+    int32,
     int64,
     kernel,
     lanes,
     loop,
     parallel,
+    shuffle,
+    vector_width,
     when,
 )
-from .. import buffers, casts
+from ...jit.values import lane_numbers, uint32
+from .. import casts
 from .averages import adaptive_windows
 from .layout import as_blocks, dense, flat_blocks, remembered, tiles, worth_compiling
 
-#: Planes that share the loops over a window, where channels are not neighbours.
+#: Planes that share the loops over a window, where channels are not neighbours. Gathering them
+#: into a vector was slower.
 _PLANES = 4
+#: Up to this stride, it pays to load a whole stretch of a row and keep some of its lanes.
+_WIDEST_STRIDE = 4
 
 #: Along one axis: each window's first tap, and where its taps stop. Both are indexed by plane
 #: and window, with one plane standing for all if they are alike. Then the step between taps.
@@ -76,20 +87,43 @@ def _each_place(window: Any, sizes: Any, place: Any = 0) -> Iterator[Value]:
         yield from _each_place(window[1:], sizes[1:], place * sizes[0] + position)
 
 
-def _maxima(arrays: Any, cells: Any, number: Value, window: Any, sizes: Any) -> None:
-    """Fill one window's result in each cell, which is a plane and one or a vector of channels."""
-    x, out, indices = arrays
+def _first_place(window: Any, sizes: Any) -> Any:
     first: Any = 0
     for (start, _, _), size in zip(window, sizes):
         first = first * size + start
+    return first
+
+
+def _beats(value: Value, best: Value) -> Value:
+    return (value > best) | (value != value)
+
+
+def _maxima(arrays: Any, cells: Any, number: Value, window: Any, sizes: Any) -> None:
+    """Fill one window's result in each cell, which is a plane and one or a vector of channels."""
+    x, out, indices = arrays
+    first = _first_place(window, sizes)
     bests = [Variable(x[n, first, c]) for n, c in cells]
     places = [Variable(first, int64, best.lanes) for best in bests]
-    for place in _each_place(window, sizes):
-        for (n, c), best, found in zip(cells, bests, places):
-            value = x[n, place, c]
-            wins = (value > best.get()) | (value != value)
-            best.set(maths.where(wins, value, best.get()))
-            found.set(maths.where(wins, place, found.get()))
+
+    def include(place: Value, wins: Callable[[Value, Value], Value]) -> list[Value]:
+        values = [x[n, place, c] for n, c in cells]
+        for value, best, found in zip(values, bests, places):
+            chosen = wins(value, best.get())
+            best.set(maths.where(chosen, value, best.get()))
+            found.set(maths.where(chosen, place, found.get()))
+        return values
+
+    if bests[0].lanes > 1:
+        for place in _each_place(window, sizes):
+            include(place, _beats)
+    else:
+        # Scalars need a branch for that, so NaNs get a second pass if a sum says there may be any.
+        total = Variable(0, x.type)
+        for place in _each_place(window, sizes):
+            total.set(total.get() + reduce(add, include(place, gt)))
+        with when(total.get() != total.get()):
+            for place in _each_place(window, sizes):
+                include(place, lambda value, _: value != value)
     for (n, c), best, found in zip(cells, bests, places):
         out[n, number, c], indices[n, number, c] = best.get(), found.get()
 
@@ -118,7 +152,52 @@ def plane_maxima(arrays: tuple[Array, ...], axes: Any, sizes: Any, band: Fixed) 
             _maxima(arrays, cells, number, window, sizes)
 
 
-def _maxima_numpy(x: Any, out: Any, indices: Any, axes: Sequence[Ranges], sizes: Any) -> None:
+def _spaced(row: Pointer, size: Value, left: Value, stride: int) -> tuple[Value, Value, Value]:
+    """A vector of every `stride`th element from `left`, their positions, and which are in range."""
+    width = vector_width()
+
+    def inside(offsets: Value) -> Value:
+        return (offsets + left.to(int32)).view(uint32) < size.to(uint32)
+
+    offsets = lane_numbers(width)
+    values = row[Lanes(left, width, inside(offsets))]
+    for part in range(1, stride):
+        start = part * width
+        more = row[Lanes(left + start, width, inside(offsets + start))]
+        # Each lane takes its element as soon as that has been loaded.
+        wanted = [(n, n * stride - start) for n in range(width)]
+        values = shuffle(
+            values,
+            more,
+            [width + k % width if k >= 0 else n * stride if part == 1 else n for n, k in wanted],
+        )
+    return values, left + (offsets * stride).to(int64), inside(offsets * stride)
+
+
+@kernel
+def row_maxima(arrays: Any, axes: Any, sizes: Any, taps: Value, pad: Value, fixed: Fixed) -> None:
+    """`plane_maxima` for regular windows, a vector of neighbours along a row at a time"""
+    (x, out, indices), (*leading, (starts, _, step)), (stride, lowest) = arrays, axes, fixed
+    planes, count, size = x.shape[0], starts.shape[1], sizes[-1]
+    for n in parallel(planes, planes * x.shape[1]):
+        for line, window in _each_window(leading, 0):
+            top = _first_place(window, sizes) * size
+            for j in lanes(count):
+                best, found = Variable(lowest, x.type, j.width), Variable(top + starts[0, j])
+                for r in _each_place(window, sizes):
+                    row = x.row(n).at(r * size)
+                    for tap in loop(taps):
+                        left = j.start * stride - pad + tap * step
+                        values, columns, inside = _spaced(row, size, left, stride)
+                        wins = _beats(values, best.get()) & inside
+                        best.set(maths.where(wins, values, best.get()))
+                        found.set(maths.where(wins, r * size + columns, found.get()))
+                at = j.shifted(line * count)
+                out[n, at], indices[n, at] = best.get(), found.get()
+
+
+def _maxima_numpy(arrays: Any, axes: Sequence[Ranges], sizes: Any) -> None:
+    x, out, indices = arrays
     places = np.zeros((1, 1, 1), np.int64)  # by plane, window and tap
     for (starts, stops, step), size in zip(axes, sizes):
         lasts = ((stops - starts - 1) // step)[..., None]  # a short window repeats its last tap
@@ -133,8 +212,14 @@ def _maxima_numpy(x: Any, out: Any, indices: Any, axes: Sequence[Ranges], sizes:
     out[...] = np.take_along_axis(x, indices, 1)
 
 
-def maxima(out: np.ndarray, indices: np.ndarray, x: np.ndarray, axes: Sequence[Ranges]) -> None:
-    """The first maximum of each window, or its last NaN, and where that is in its plane."""
+def maxima(
+    out: np.ndarray, indices: np.ndarray, x: np.ndarray, axes: Sequence[Ranges], row: Any = None
+) -> None:
+    """The first maximum of each window, or its last NaN, and where that is in its plane.
+
+    If the windows along a `row` are regular, that is their size, stride and padding.
+    """
+    lowest = int(np.iinfo(x.dtype).min) if x.dtype.kind in "iu" else -math.inf
     sizes, shared = x.shape[-len(axes) :], len(axes[0][0]) == 1
     # With dilation, every tap of a window can fall in the padding.
     empties = [starts >= stops for starts, stops, _ in axes if any(axis[2] > 1 for axis in axes)]
@@ -143,62 +228,16 @@ def maxima(out: np.ndarray, indices: np.ndarray, x: np.ndarray, axes: Sequence[R
     results, places, blocks = as_blocks(len(axes), out, indices, x if shared else dense(x))
     arrays = tuple(map(flat_blocks, (blocks, results, places)))
     if not worth_compiling(x):
-        _maxima_numpy(*arrays, axes, sizes)  # type: ignore[call-arg]
+        _maxima_numpy(arrays, axes, sizes)
     elif blocks.shape[-1] > 1:
         channel_maxima(arrays, tuple(axes), sizes)
+    elif row and row[1] <= _WIDEST_STRIDE and row[0] * axes[-1][2] <= sizes[-1] < 2**30:
+        rows = tuple([array[..., 0] for array in arrays])
+        row_maxima(rows, tuple(axes), sizes, row[0], row[2], Fixed((row[1], lowest)))
     else:
         band = Fixed(range(_PLANES if shared and len(blocks) >= _PLANES else 1))
         plane_maxima(arrays, tuple(axes), sizes, band)
     for dim, empty in enumerate(empties, -len(axes)):
         where = (..., empty[0], *[slice(None)] * (-1 - dim))
-        out[where] = np.iinfo(x.dtype).min if x.dtype.kind in "iu" else -np.inf
+        out[where] = lowest
         indices[where] = -1
-
-
-@kernel
-def scatter_blocks(out: Array, values: Array, indices: Array, adds: bool) -> None:
-    """out[n, indices[n, w, c], c] (+)= values[n, w, c], after zeroing. -1 is passed over."""
-    outer, windows, inner = values.shape
-    for n in parallel(outer, outer * out.shape[1] * inner):
-        target = out.row(n, 0)
-        for c in lanes(out.shape[1] * inner):
-            target[c] = 0
-        for w in loop(windows):
-            sources, places = values.row(n, w), indices.row(n, w)
-            for c in loop(inner):
-                place = places[c]
-                with when((place >= 0) & (place < out.shape[1])):
-                    at = place * inner + c
-                    target[at] = target[at] + sources[c] if adds else sources[c]
-
-
-def scatter(
-    out: np.ndarray, values: np.ndarray, indices: np.ndarray, dims: int, compute: np.dtype | None
-) -> None:
-    """Zeros, with each value at the place in its plane that its index names.
-
-    Given a dtype to `compute` in, values add up and -1 names no place. Otherwise the last wins.
-    """
-    sizes, adds = out.shape[-dims:], compute is not None
-    if not values.size:
-        out.fill(0)
-        return
-    lowest, highest = indices.min(), indices.max()
-    if lowest < -adds or highest >= math.prod(sizes):
-        raise RuntimeError(
-            f"Found an invalid max index: {highest if lowest >= -adds else lowest} "
-            f"(output volumes are of size {'x'.join(map(str, sizes))})"
-        )
-    out, values, indices = map(flat_blocks, as_blocks(dims, out, values, indices))
-    totals = out if compute is None or compute == out.dtype else buffers.empty(out.shape, compute)
-    if worth_compiling(out):
-        scatter_blocks(totals, values, indices, adds)
-    else:
-        totals.fill(0)
-        places = np.arange(len(out))[:, None, None], indices, np.arange(out.shape[2])
-        if adds:
-            np.add.at(totals, places, np.where(indices < 0, 0, casts.cast(values, totals.dtype)))
-        else:
-            totals[places] = values
-    if totals is not out:
-        casts.assign(out, totals)

@@ -21,6 +21,8 @@ from .layout import as_blocks, tiles, worth_compiling
 _ROWS = 8
 #: The fewest channels for which one pass over two axes beats two passes.
 _WIDE = 8
+#: The most channels that are quicker one at a time than in a vector.
+_NARROW = 3
 
 Finish = Callable[[Any, Any], Any]
 
@@ -141,10 +143,12 @@ def _pass(out: np.ndarray, x: np.ndarray, axes: Sequence[int], tables: Any, fini
     x, out = (a.reshape(outer, a.shape[first], inner) for a in (x, out))
     if not worth_compiling(x, out):
         _mix_numpy(out, x, tables[first], finish)
-    elif inner > 1:
+    elif inner > _NARROW:
         mix_blocks(x[:, :, None], out[:, :, None], rows, None, finish)
     else:
-        mix_rows(x[..., 0], out[..., 0], rows, finish, Fixed(range(_ROWS if outer >= 4 else 1)))
+        band = Fixed(range(_ROWS if 2 * outer >= _ROWS else 1))
+        for channel in range(inner):
+            mix_rows(x[..., channel], out[..., channel], rows, finish, band)
 
 
 def _plan(out: np.ndarray, x: np.ndarray, tables: dict[int, Taps]) -> list[tuple[int, ...]]:

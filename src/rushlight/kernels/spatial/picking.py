@@ -71,7 +71,8 @@ def pick(out: np.ndarray, x: np.ndarray, build: Callable[..., Picks], axes: Sequ
     *leading, columns = tables = [build(*axis) for axis in axes]
     out, x = as_blocks(len(tables), out, x)
     if x.itemsize > 8 or not worth_compiling(out.view(bits := f"u{x.itemsize}")):
-        out[...] = x[:, *np.ix_(*[table.sources for table in tables])]
+        places: Any = slice(None), *np.ix_(*[table.sources for table in tables])
+        out[...] = x[places]
         return
     rows = leading[-1].sources if leading else np.zeros(1, np.int64)
     if len(leading) == 2:
@@ -98,11 +99,13 @@ def pick_gradient(
 
 
 @remembered
-def padded(size: int, before: int, after: int, reflect: bool) -> Picks:
-    """Beyond each edge comes its mirror image, or else the edge itself."""
+def padded(size: int, before: int, after: int, kind: str) -> Picks:
+    """Beyond each edge comes its mirror image, the opposite side, or else the edge itself."""
     sources = np.arange(-before, size + after)
-    if reflect:
+    if kind == "reflection":
         sources = size - 1 - abs(size - 1 - abs(sources))
+    elif kind == "circular":
+        sources %= size
     count = len(sources)
     start, stop = (min(max(edge, 0), count) for edge in (before, before + size))
     return Picks(sources.clip(0, size - 1), start, stop)
@@ -111,10 +114,8 @@ def padded(size: int, before: int, after: int, reflect: bool) -> Picks:
 @remembered
 def nearest(size: int, count: int, scale: float | None, exact: bool) -> Picks:
     """The input that holds each output's left edge or, if `exact`, its centre."""
-    if size == count and not (exact and scale):
+    if size == count and scale in (None, 1):
         return Picks(np.arange(size), 0, size)
-    if count == 2 * size and not exact:
-        return Picks(np.arange(count) // 2)
     # PyTorch works in float32 here for every dtype, and its rounding decides between neighbours.
     step = np.float32(1 / scale) if scale else np.float32(size) / np.float32(count)
     positions = ((np.arange(count) + 0.5 * exact) * np.float64(step)).astype(np.float32)

@@ -77,7 +77,7 @@ def _power_mean(dims: int, input: Tensor, power: float, *window: Any) -> Tensor:
     average: Any = avg_pool1d if dims == 1 else AVERAGE[dims]
     means = average(input.pow(power), kernel_size, () if stride is None else stride, 0, ceil_mode)
     # The root has no finite slope at zero. The mask gives such a window a gradient of zero.
-    sums = means.masked_fill(means == 0, 0) * math.prod(_listed(kernel_size, dims))
+    sums = means.where(means != 0, 0) * math.prod(_listed(kernel_size, dims))
     return sums.pow(1 / power)
 
 

@@ -243,7 +243,8 @@ class _LazyConvNd(LazyModuleMixin, _ConvNd):
             )
         _check_channels(input.shape[-dims - 1], self.out_channels, self.groups)
         self.in_channels = input.shape[-dims - 1]
-        for made, shape in ((self.weight, self._rl_weight_shape()), (self.bias, self.out_channels)):
+        pending: Any = (self.weight, self._rl_weight_shape()), (self.bias, (self.out_channels,))
+        for made, shape in pending:
             if is_lazy(made):
                 made.materialize(shape)
         self.reset_parameters()

@@ -10,7 +10,7 @@ from ...core import dtypes
 from ...core.geometry import Shape
 from ...core.op import Op
 from ...core.tensor import Tensor
-from ..namespace import FUNCTIONS
+from ..padding import constant_pad_nd
 from ..planes import check_kind, check_planes, compute_type, gradient_spec, laid_out_like, per_plane
 
 
@@ -19,19 +19,25 @@ def _axes(shape: Shape, padding: Shape) -> list[tuple[int, int, int]]:
     return list(zip(shape[-len(padding) // 2 :], padding[-2::-2], padding[::-2]))
 
 
-def _padded_shape(name: str, x: Tensor, padding: Shape, dims: int, reflect: bool) -> Shape:
+def _padded_shape(name: str, x: Tensor, padding: Shape, dims: int, kind: str) -> Shape:
     if len(padding) != 2 * dims:
         raise RuntimeError(
             f"{name}: padding size is expected to be {2 * dims}, but got: {len(padding)}"
         )
     check_planes(name, x._rl_shape, dims)
-    check_kind(name, x, (dtypes.INTEGER, dtypes.FLOAT, dtypes.COMPLEX))
+    if kind != "circular":
+        check_kind(name, x, (dtypes.INTEGER, dtypes.FLOAT, dtypes.COMPLEX))
     axes = _axes(x._rl_shape, padding)
     for dim, (size, before, after) in enumerate(axes, x.ndim - dims):
-        if reflect and (before >= size or after >= size):
+        if kind == "reflection" and (before >= size or after >= size):
             raise RuntimeError(
                 f"{name}: Padding size should be less than the corresponding input dimension, but "
                 f"got: padding ({before}, {after}) at dimension {dim} of input {list(x.shape)}"
+            )
+        if kind == "circular" and (before > size or after > size):
+            raise RuntimeError(
+                f"{name}: Padding value causes wrapping around more than once: ({before}, {after}) "
+                f"at dimension {dim} of input {list(x.shape)}"
             )
     sizes = [size + before + after for size, before, after in axes]
     if any(size < 0 for size in sizes) or all(size == 0 for size in sizes):
@@ -43,16 +49,16 @@ def _padded_shape(name: str, x: Tensor, padding: Shape, dims: int, reflect: bool
 
 
 def _define(kind: str, dims: int) -> Op:
-    name, reflect = f"{kind}_pad{dims}d", kind == "reflection"
+    name, namespace = f"{kind}_pad{dims}d", "rushlight" if kind == "circular" else "aten"
     rest = f"Tensor self, SymInt[{2 * dims}] padding) -> Tensor"
-    pad = per_plane(f"{name}({rest}", dims)
-    backward = per_plane(f"{name}_backward(Tensor grad_output, {rest}", dims)
+    pad = per_plane(f"{name}({rest}", dims, namespace)
+    backward = per_plane(f"{name}_backward(Tensor grad_output, {rest}", dims, namespace)
 
     def shape(x: Tensor, padding: Shape) -> Shape:
-        return _padded_shape(name, x, padding, dims, reflect)
+        return _padded_shape(name, x, padding, dims, kind)
 
     def axes(x: np.ndarray, padding: Shape) -> list[Any]:
-        return [(*axis, reflect) for axis in _axes(x.shape, padding)]
+        return [(*axis, kind) for axis in _axes(x.shape, padding)]
 
     pad.meta(lambda x, padding: laid_out_like(x, shape(x, padding), dims))
     pad.vjp(self=lambda grad, self, padding: backward.apply(grad, self, padding))
@@ -80,27 +86,12 @@ def _define(kind: str, dims: int) -> Op:
 #: These are indexed by the number of padded dimensions.
 REFLECT = {dims: _define("reflection", dims) for dims in (1, 2, 3)}
 REPLICATE = {dims: _define("replication", dims) for dims in (1, 2, 3)}
+_CIRCULAR = {dims: _define("circular", dims) for dims in (1, 2, 3)}
 
 
 def pad_circular(x: Tensor, padding: Shape) -> Tensor:
     """Continue each side with the opposite one. Negative padding crops first."""
-    out = x.contiguous()
-    axes = list(enumerate(_axes(x._rl_shape, padding), -len(padding) // 2))
-    for dim, (size, before, after) in axes[::-1]:
-        start = -before if before < 0 else 0
-        kept = size - start + (after if after < 0 else 0)
-        if kept < 0:
-            raise RuntimeError(
-                f"pad: Negative padding value is resulting in an empty dimension: {list(padding)} "
-                f"for input {list(x.shape)}"
-            )
-        if before > kept or after > kept:
-            raise RuntimeError(
-                f"pad: Padding value causes wrapping around more than once: {list(padding)} "
-                f"for input {list(x.shape)}"
-            )
-        middle = out if kept == size else out.narrow(dim, start, kept)
-        left = [middle.narrow(dim, kept - before, before)] if before > 0 else []
-        right = [middle.narrow(dim, 0, after)] if after > 0 else []
-        out = FUNCTIONS["cat"]([*left, middle, *right], dim)
-    return out.contiguous()
+    if any(amount < 0 for amount in padding):
+        x = constant_pad_nd(x, [min(amount, 0) for amount in padding])
+        padding = tuple([max(amount, 0) for amount in padding])
+    return _CIRCULAR[len(padding) // 2].apply(x.contiguous(), padding)

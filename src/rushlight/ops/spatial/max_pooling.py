@@ -33,7 +33,12 @@ def _at_maxima(t: Tensor, indices: Tensor, dims: int) -> Tensor:
 
 
 def _add_rules(
-    pool: Op, backward: Op, dims: int, shape: Callable[..., Shape], ranges: Callable[..., Any]
+    pool: Op,
+    backward: Op,
+    dims: int,
+    shape: Callable[..., Shape],
+    ranges: Callable[..., Any],
+    regular: bool = False,
 ) -> None:
     """The rules that every kind of max pooling shares.
 
@@ -51,7 +56,8 @@ def _add_rules(
         out, indices = outs
         if out.size:
             axes = ranges(maxima, x.shape[-dims:], out.shape[-dims:], *settings)
-            maxima.maxima(out, indices, x, list(axes))
+            row = [setting[-1] for setting in settings[:3]] if regular else None
+            maxima.maxima(out, indices, x, list(axes), row)
 
     @backward.meta
     def _(grad: Tensor, x: Tensor, *rest: Any) -> Spec:
@@ -61,9 +67,9 @@ def _add_rules(
 
     @backward.kernel
     def _(out: np.ndarray, grad: np.ndarray, *rest: Any) -> None:
-        from ...kernels.spatial import maxima
+        from ...kernels.spatial import scattering
 
-        maxima.scatter(out, grad, rest[-1], dims, compute_type(out))
+        scattering.scatter(out, grad, rest[-1], dims, compute_type(out))
 
 
 def _results(x: Tensor, shape: Shape, dims: int) -> tuple[Spec, Spec]:
@@ -102,6 +108,7 @@ def _define_regular(dims: int) -> Op:
         dims,
         lambda grad, x, *settings: pooled_shape(name, x, *settings),
         lambda kernels, *axes: map(kernels.regular_ranges, *axes[:-1]),
+        regular=True,
     )
     return pool
 
@@ -204,9 +211,9 @@ def _define_unpool(dims: int, unused: str) -> Op:
 
     @unpool.kernel
     def _(out: np.ndarray, x: np.ndarray, indices: np.ndarray, *_: Any) -> None:
-        from ...kernels.spatial import maxima
+        from ...kernels.spatial import scattering
 
-        maxima.scatter(out, x, indices, dims, None)
+        scattering.scatter(out, x, indices, dims, None)
 
     return unpool
 

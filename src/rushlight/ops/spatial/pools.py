@@ -9,7 +9,7 @@ from ...core import geometry
 from ...core.tensor import Tensor
 from ..namespace import function
 from ..planes import check_planes, check_tensor
-from ..pooling import ADAPTIVE_AVERAGE, AVERAGE, adaptive_shape
+from ..pooling import ADAPTIVE_AVERAGE, AVERAGE
 from .max_pooling import ADAPTIVE_MAX, MAX
 
 Sizes = int | Sequence[int]
@@ -101,9 +101,9 @@ def adaptive_average(dims: int, input: Tensor, output_size: Sizes) -> Tensor:
     """The means of windows that cover an image or a volume evenly."""
     pool = ADAPTIVE_AVERAGE[dims]
     input, counts = pool.bind(input, output_size)
-    if any(count != 1 for count in counts):
+    if counts != (1,) * dims:
         return pool.apply(input, counts)
-    shape = adaptive_shape(pool._opname[1:], input, counts, dims)
+    check_planes(f"adaptive_avg_pool{dims}d", shape := input._rl_shape, dims)
     means = input.mean(tuple(range(-dims, 0)), keepdim=True)
     format = geometry.suggest_format(input._rl_shape, input._rl_strides)
     if format is geometry.contiguous_format or input.ndim != dims + 2:

@@ -41,13 +41,19 @@ def _resize(
 
     dims, compute = out.ndim - 2, compute_type(out)
     before, after = (out, source) if backward else (source, out)
-    # As in ATen, a scale that is not positive stands for none.
+    # As in ATen, a scale that is not positive stands for none. So does one beyond float32.
     scales = [scale if scale and 1e-30 < scale < 1e30 else None for scale in settings[-dims:]]
     axes: Any = list(zip(before.shape[2:], after.shape[2:], scales))
     if filter not in _NEAREST:
         filters.resample(out, source, axes, (filter, antialias, settings[0]), compute, backward)
         return
-    axes = [(*axis, filter != "nearest") for axis in axes]
+    # On small images, PyTorch takes a size that stays or doubles to do so exactly.
+    exact = filter != "nearest"
+    snaps = not exact and dims > 1 and sum(after.shape[2:]) <= 128
+    axes = [
+        (size, count, None if snaps and count in (size, 2 * size) else scale, exact)
+        for size, count, scale in axes
+    ]
     if backward:
         picking.pick_gradient(out, source, picking.nearest, axes, compute)
     else:
