@@ -7,13 +7,14 @@ from .kernels.linear_algebra.failures import LinAlgError
 from .ops import matmul as _products
 from .ops.linear_algebra import matrices as _matrices
 from .ops.linear_algebra.cholesky import cholesky, cholesky_ex, ldl_factor, ldl_factor_ex, ldl_solve
+from .ops.linear_algebra.cross import cross
 from .ops.linear_algebra.determinants import det, slogdet
 from .ops.linear_algebra.eigen import eig, eigh, eigvals, eigvalsh
 from .ops.linear_algebra.least_squares import lstsq, matrix_rank, pinv
 from .ops.linear_algebra.lu import lu, lu_factor, lu_factor_ex, lu_solve
 from .ops.linear_algebra.norms import cond, matrix_norm, norm, vector_norm
 from .ops.linear_algebra.powers import matrix_exp, matrix_power, vander
-from .ops.linear_algebra.products import cross, multi_dot, vecdot
+from .ops.linear_algebra.products import multi_dot, vecdot
 from .ops.linear_algebra.qr import householder_product, qr
 from .ops.linear_algebra.singular import svd, svdvals
 from .ops.linear_algebra.solvers import (

@@ -82,8 +82,8 @@ def test_named_results():
         (lambda: torch.arange(2).softmax(0), NotImplementedError, "Long"),
         (lambda: torch.arange(2).norm(), RuntimeError, "floating point or complex"),
         (lambda: torch.ones(0).norm(math.inf), RuntimeError, "identity"),
-        (lambda: torch.ones(2, 2).norm("nuc"), NotImplementedError, "nuc"),
-        (lambda: torch.linalg.norm(torch.ones(2, 2), 2), NotImplementedError, "matrix norm"),
+        (lambda: torch.ones(2).norm("nuc"), RuntimeError, "nuc"),
+        (lambda: torch.linalg.norm(torch.ones(2, 2), 3), RuntimeError, "Order 3 not supported"),
     ],
 )
 def test_refusals(call, error, phrase):

@@ -14,15 +14,18 @@ import numpy as np
 
 from ..jit import maths
 from ..jit.language import (
+    Array,
     ArrayHeader,
     Lanes,
     List,
     Pointer,
+    Sum,
     Value,
     Variable,
     first_lanes,
     float32,
     kernel,
+    lanes,
     loop,
     parallel,
     scratch,
@@ -31,6 +34,7 @@ from ..jit.language import (
     when,
 )
 from . import casts
+from .linear_algebra import tiny
 
 # The kernel serves between these counts of multiply-adds. Below, for a whole batch, it is not worth
 # compiling. Above, for one matrix, BLAS is faster, since it packs both operands.
@@ -38,6 +42,7 @@ _SMALLEST, _LARGEST = 1 << 16, 1 << 25
 _NARROWEST = 8  # columns; fewer leave too much of a tile idle
 _ROWS = 6  # of a register tile, which is 4 vectors wide with 32 registers and 2 with 16
 _DEPTH, _HEIGHT = 256, 24 * _ROWS  # of a packed panel, and of a task
+_PIECE = 1 << 14  # elements of a long inner product, which BLAS leaves to one thread
 _FLOAT32 = np.dtype(np.float32)
 
 
@@ -123,6 +128,16 @@ def multiply_tiles(arrays: List) -> None:
                         Pointer(target, float32)[c] = total.get()
 
 
+@kernel
+def _dot_pieces(totals: Array, a: Array, b: Array) -> None:
+    """totals[n] = the inner product of the nth pieces of `a` and `b`"""
+    for n in parallel(totals.shape[0], a.shape[0]):
+        total = Sum(a.type, copies=4)
+        for i in lanes(n * _PIECE, maths.minimum((n + 1) * _PIECE, a.shape[0]), unroll=4):
+            total += a[i] * b[i]
+        totals[n] = total.result()
+
+
 @cache
 def _native() -> Callable[..., Any]:
     return multiply_tiles.specialise([])
@@ -149,7 +164,11 @@ def product(
             _native()([out, a, b, bias])
             return out
         _native()([out, a, b])
-    else:
+    elif out.shape == (1, 1) and a.size >= 16 * _PIECE and tiny.is_compiled(out.dtype):
+        totals = np.empty(-(-a.size // _PIECE), out.dtype)
+        _dot_pieces(totals, a[0], b[:, 0])
+        out[...] = totals.sum()
+    elif out.ndim == 2 or not tiny.run(tiny.product, [out], a, b):
         np.matmul(a, b, out)
     if bias is not None:
         out += bias

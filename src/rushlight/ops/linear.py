@@ -50,6 +50,8 @@ def _misfit(*tensors: Tensor | None) -> RuntimeError:
 
 def _on_ops(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     """`x @ weight.T + bias`, through the ATen ops that PyTorch uses."""
+    if bias is None and x.ndim == 1 and weight.ndim == 2:  # `matmul` would come back here
+        return x.unsqueeze(0).mm(weight.t()).squeeze(0)
     if bias is None:
         return x.matmul(weight.t())
     if weight.ndim == 2 and x.ndim == 2:
@@ -138,6 +140,17 @@ def _(size: int, batched: list[bool], grad: Tensor, x: Any, weight: Any, bias: b
         # A product over one row is an outer product, which a pointwise kernel writes faster.
         weight_grad = grad.mT * x if rows == 1 else grad.mT.matmul(x)
     return x_grad, weight_grad, grad.sum(1) if bias else None
+
+
+def vector_product(vector: Tensor, matrix: Tensor, transposed: bool) -> Tensor | None:
+    """`matrix @ vector`, or `vector @ matrix`, where that can be one op in place of three."""
+    for level in local.state.levels[-1:]:
+        if not level.takes_whole(_affine) or (level.batches and matrix._rl_level is level):
+            return None
+    if not _unobserved(vector, matrix):
+        return None
+    weight = matrix.t() if transposed else matrix
+    return _affine.apply(vector, weight, None) if _fits(vector, weight, None) else None
 
 
 def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:

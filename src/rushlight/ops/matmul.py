@@ -14,6 +14,7 @@ from ..core.tensor import Spec, Tensor
 from ..kernels import casts
 from ..kernels.matmul import matmul as multiply
 from .in_place import in_place
+from .linear import vector_product
 from .namespace import method, public
 
 
@@ -245,6 +246,10 @@ def matmul(input: Tensor, other: Tensor) -> Tensor:
             "both arguments to matmul need to be at least 1D, but they are "
             f"{len(left)}D and {len(right)}D"
         )
+    if len(left) + len(right) == 3:
+        operands = (input, other, True) if len(left) == 1 else (other, input, False)
+        if (result := vector_product(*operands)) is not None:
+            return result
     if len(right) == 1:
         return matmul(input, other.unsqueeze(1)).squeeze(-1)
     if len(left) == 1:

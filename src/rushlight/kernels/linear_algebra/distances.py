@@ -10,9 +10,9 @@ import numpy as np
 
 from ...jit import maths
 from ...jit.language import Array, Variable, first_lanes, kernel, loop, parallel, vector_width
-from .. import casts
 from ..pointwise import LARGE
 from ..vector_norms import vector_norm
+from .tiny import is_compiled, with_one_batch_axis
 
 _COMPILED = (1, 2, math.inf)
 _ROWS = 8  # whose totals stay in registers while a strip of the other matrix passes
@@ -72,9 +72,7 @@ def _pull(out: Array, weights: Array, a: Array, b: Array, order: str) -> None:
 
 def _batches(out: np.ndarray, *operands: np.ndarray) -> list[np.ndarray]:
     """The result and its operands, broadcast, with one batch axis."""
-    batch = out.shape[:-2]
-    operands = tuple(np.broadcast_to(t, batch + t.shape[-2:]) for t in operands)
-    return [t.reshape(math.prod(batch), *t.shape[-2:]) for t in (out, *operands)]
+    return [with_one_batch_axis(out.shape[:-2], t) for t in (out, *operands)]
 
 
 def _chunks(a: np.ndarray, b: np.ndarray) -> Iterator[tuple[tuple[slice, slice], np.ndarray]]:
@@ -88,7 +86,7 @@ def _chunks(a: np.ndarray, b: np.ndarray) -> Iterator[tuple[tuple[slice, slice],
 
 
 def _compiles(a: np.ndarray, b: np.ndarray) -> bool:
-    return a.size * b.shape[1] >= LARGE and a.itemsize >= 4 and casts.compiled(a.dtype)
+    return a.size * b.shape[1] >= LARGE and is_compiled(a.dtype)
 
 
 def distances(out: np.ndarray, a: np.ndarray, b: np.ndarray, p: float) -> None:

@@ -11,10 +11,12 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.linalg import _umath_linalg as ufuncs  # type: ignore[attr-defined]
+from numpy.linalg import _umath_linalg as ufuncs
 
-from .elimination import factor_lu, folding
+from . import tiny
+from .elimination import factor_lu, folding, worth_compiling
 from .failures import check_converged, check_finite, first_true
+from .reflections import shortened
 
 
 def _find_singular(info: np.ndarray, a: np.ndarray, result: np.ndarray) -> None:
@@ -22,36 +24,56 @@ def _find_singular(info: np.ndarray, a: np.ndarray, result: np.ndarray) -> None:
     info[...] = 0
     if result.size and np.isnan(result[..., 0, 0]).any():
         singular = ufuncs.slogdet(a)[0] == 0
-        factors = a[singular]
-        factor_lu(factors)
+        factors = factor_lu(a[singular])[0]
         # The smallest pivot, since this elimination may round otherwise than LAPACK's.
         info[singular] = np.abs(factors.diagonal(0, 1, 2)).argmin(1) + 1
 
 
+def _solve_tiny(out: np.ndarray, info: np.ndarray, a: np.ndarray, b: np.ndarray) -> bool:
+    return info.shape == out.shape[:-2] and tiny.run(tiny.solve, [out, info[..., None, None]], a, b)
+
+
 def invert(out: np.ndarray, info: np.ndarray, a: np.ndarray) -> None:
-    ufuncs.inv(a, out)
-    _find_singular(info, a, out)
+    if not (a.ndim > 2 and _solve_tiny(out, info, a, np.eye(a.shape[-1], dtype=a.dtype))):
+        ufuncs.inv(a, out)
+        _find_singular(info, a, out)
 
 
 def solve(out: np.ndarray, info: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
-    folding(ufuncs.solve, out, a, b)
-    _find_singular(info, a, out)
+    if not _solve_tiny(out, info, a, b):
+        folding(ufuncs.solve, out, a, b)
+        _find_singular(info, a, out)
 
 
 def _widened(a: np.ndarray) -> np.ndarray:
     return a.astype(np.promote_types(a.dtype, np.float64), copy=False)
 
 
+def _signed_pivots(a: np.ndarray) -> np.ndarray:
+    """Numbers whose product is the determinant."""
+    factors, swaps = factor_lu(a)
+    return factors.diagonal(0, -2, -1) * np.where(swaps == np.arange(a.shape[-1]), 1.0, -1.0)
+
+
 def slogdet(sign: np.ndarray, logarithm: np.ndarray, a: np.ndarray) -> None:
-    # In double precision: NumPy adds up the logarithms one by one, in the dtype that it is given.
-    sign[...], logarithm[...] = ufuncs.slogdet(_widened(a))
+    if worth_compiling(a, a.shape[-1]):
+        pivots = _signed_pivots(a)
+        sign[...], logarithm[...] = np.sign(pivots).prod(-1) + 0, np.log(abs(pivots)).sum(-1)
+    else:  # in double precision, since NumPy adds up the logarithms one by one
+        sign[...], logarithm[...] = ufuncs.slogdet(_widened(a))
 
 
 def det(out: np.ndarray, a: np.ndarray) -> None:
-    out[...] = ufuncs.det(_widened(a))
+    if tiny.run(tiny.det, [out[..., None, None]], a):
+        return
+    if worth_compiling(a, a.shape[-1]):
+        pivots = _signed_pivots(a)  # whose partial products may overflow
+        out[...] = np.sign(pivots).prod(-1) * np.exp(np.log(abs(pivots)).sum(-1))
+    else:
+        out[...] = ufuncs.det(_widened(a))
 
 
-def products_of_others(values: np.ndarray) -> np.ndarray:
+def _products_of_others(values: np.ndarray) -> np.ndarray:
     before, after = np.ones_like(values), np.ones_like(values)
     before[..., 1:] = values[..., :-1].cumprod(-1)
     after[..., :-1] = values[..., :0:-1].cumprod(-1)[..., ::-1]
@@ -66,7 +88,7 @@ def adjugate(out: np.ndarray, a: np.ndarray) -> None:
     singular = (determinants == 0) & np.isfinite(a).all((-2, -1))
     if singular.any():
         u, s, vh = ufuncs.svd_s(a[singular])
-        weights = products_of_others(s) * (ufuncs.det(u) * ufuncs.det(vh))[:, None]
+        weights = _products_of_others(s) * (ufuncs.det(u) * ufuncs.det(vh))[:, None]
         out[singular] = (vh.mT.conj() * weights[:, None]) @ u.mT.conj()
 
 
@@ -156,17 +178,6 @@ def least_squares(
         return np.zeros((*batch, columns, count), a.dtype), np.zeros(batch, int), values
     sound = np.isfinite(b).all(-2, keepdims=True)
     b = np.where(sound, b, 0) if count else np.zeros((*batch, rows, 1), a.dtype)
-    solution, _, rank, values = ufuncs.lstsq(a, b, a.real.dtype.type(rcond))
+    solution, _, rank, values = ufuncs.lstsq(*shortened(a, b), a.real.dtype.type(rcond))
     check_converged("linalg.lstsq", values)
     return np.where(sound, solution[..., :count], math.nan), rank, values
-
-
-def qr(q: np.ndarray, r: np.ndarray, a: np.ndarray, mode: str) -> None:
-    if mode == "r":
-        r[...] = np.linalg.qr(a, "r")
-    else:
-        q[...], r[...] = np.linalg.qr(a, "complete" if mode == "complete" else "reduced")
-
-
-def reflectors(packed: np.ndarray, scales: np.ndarray, a: np.ndarray) -> None:
-    packed.mT[...], scales[...] = np.linalg.qr(a, "raw")

@@ -1,3 +1,3 @@
 """Factorizations, solvers, and the products beyond matmul."""
 
-from . import contraction, covariance, distances, products, results, twins  # noqa: F401
+from . import contraction, covariance, cross, distances, products, results, twins  # noqa: F401

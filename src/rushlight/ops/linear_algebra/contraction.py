@@ -47,7 +47,7 @@ def _simplify(
             steps.append(("diagonal", 0, first, second))
             del labels[second], labels[first]
             labels.append(label)
-        if own[label] != sizes[label]:
+        if own[label] == 1 and (sizes[label] != 1 or label not in needed):
             steps.append(("squeeze", labels.index(label)))
             labels.remove(label)
     if summed := [dim for dim, label in enumerate(labels) if label not in needed]:
@@ -90,7 +90,7 @@ def _product(
 
 def _plan(terms: Sequence[Term], output: Term, shapes: Sequence[Shape]) -> _Plan:
     sizes = label_sizes(terms, shapes)
-    full = [[n for n, size in zip(*pair) if size == sizes[n]] for pair in zip(terms, shapes)]
+    full = [[n for n, size in zip(*pair) if size != 1] for pair in zip(terms, shapes)]
     live, first = {}, []
     for n, (term, shape) in enumerate(zip(terms, shapes)):
         live[n], steps = _simplify(term, shape, sizes, set(output).union(*full[:n], *full[n + 1 :]))
@@ -194,4 +194,4 @@ def tensordot(a: Tensor, b: Tensor, dims: Any = 2) -> Tensor:
     partners = dict(zip(right, left))
     terms = tuple(range(a.ndim)), tuple(partners.get(j, a.ndim + j) for j in range(b.ndim))
     output = tuple(label for label in terms[0] + terms[1] if label not in left)
-    return _run(_plan(terms, output, (a._rl_shape, b._rl_shape)), (a, b))
+    return _run(_plan(terms, output, (a._rl_shape, b._rl_shape)), (a, b)).to(a.dtype)

@@ -19,7 +19,9 @@ def contraction_order(terms: Sequence[Labels], output: Labels, sizes: Mapping[in
     """An order with few multiplications: the fewest, unless there are many operands."""
     if len(terms) <= 2:
         return [(0, 1)][: len(terms) - 1]
-    return (_search if len(terms) <= _SEARCHED else _greedy)(terms, output, sizes)
+    if len(terms) <= _SEARCHED:
+        return _search(terms, output, sizes)
+    return min(_greedy(terms, output, sizes, by_cost) for by_cost in (True, False))[1]
 
 
 def _volume(labels: Labels, sizes: Mapping[int, int]) -> int:
@@ -59,22 +61,30 @@ def _search(terms: Sequence[Labels], output: Labels, sizes: Mapping[int, int]) -
     return order
 
 
-def _greedy(terms: Sequence[Labels], output: Labels, sizes: Mapping[int, int]) -> Order:
-    """Each step takes the pair whose product frees the most memory, and outer products last."""
+def _greedy(
+    terms: Sequence[Labels], output: Labels, sizes: Mapping[int, int], by_cost: bool
+) -> tuple[int, Order]:
+    """An order and its cost. Each step takes the cheapest pair, or that which frees most memory."""
     live = dict(enumerate(terms))
 
     def kept(pair: tuple[int, int]) -> Labels:
         outside = output.union(*(term for n, term in live.items() if n not in pair))
         return outside & (live[pair[0]] | live[pair[1]])
 
+    def cost(pair: tuple[int, int]) -> int:
+        return _volume(live[pair[0]] | live[pair[1]], sizes)
+
     def growth(pair: tuple[int, int]) -> int:
         return _volume(kept(pair), sizes) - sum(_volume(live[n], sizes) for n in pair)
 
     order: Order = []
+    total = 0
     while len(live) > 1:
         pairs = list(combinations(live, 2))
-        pair = min([(a, b) for a, b in pairs if live[a] & live[b]] or pairs, key=growth)
+        linked = [(a, b) for a, b in pairs if live[a] & live[b]]  # outer products come last
+        pair = min(linked or pairs, key=cost if by_cost else growth)
+        total += cost(pair)
         live[len(terms) + len(order)] = kept(pair)
         del live[pair[0]], live[pair[1]]
         order.append(pair)
-    return order
+    return total, order

@@ -8,11 +8,14 @@ from typing import Any
 from ...core import dtypes
 from ...core.promotion import common_dtype, floating
 from ...core.tensor import Tensor
+from ..checks import require
 from ..namespace import FUNCTIONS, public
 from .matrices import check_tensors, in_full_precision, real_part
 
 
-def _check_weights(name: str, weights: Tensor, count: int) -> None:
+def _checked_weights(name: str, weights: Tensor | None, count: int) -> Tensor | None:
+    if weights is None:
+        return None
     check_tensors("cov", **{name: weights})
     if weights.ndim > 1:
         problem = f"have one or fewer dimensions but got {weights.ndim}"
@@ -22,10 +25,8 @@ def _check_weights(name: str, weights: Tensor, count: int) -> None:
         problem = f"have floating point dtype but got {weights.dtype._label}"
     elif weights.numel() != count:
         problem = f"have the same numel as there are observations, {count}, not {weights.numel()}"
-    elif weights._rl_array is not None and (weights._rl_array < 0).any():
-        raise RuntimeError(f"cov(): {name} cannot be negative")
     else:
-        return
+        return require(weights, ~(weights < 0), f"cov(): {name} cannot be negative")
     raise RuntimeError(f"cov(): expected {name} to {problem}")
 
 
@@ -45,13 +46,12 @@ def _covariance(x: Tensor, correction: int, fweights: Any = None, aweights: Any 
     given = [w.to(x.dtype.to_real()) for w in (fweights, aweights) if w is not None]
     if not given:
         if x.shape[1] <= correction:
-            warnings.warn("cov(): degrees of freedom is <= 0", stacklevel=6)
+            warnings.warn("cov(): degrees of freedom is <= 0", stacklevel=2)
         centred = x - x.mean(1, True)
         return centred @ centred.mH / max(x.shape[1] - correction, 0)
     weights = given[0] if len(given) == 1 else given[0] * given[1]
-    if weights._rl_array is not None and weights.numel() and not weights._rl_array.any():
-        raise RuntimeError("cov(): weights sum to zero, can't be normalized")
     count = weights.sum()
+    count = require(count, count != 0, "cov(): weights sum to zero, can't be normalized")
     centred = x - (x * weights).sum(1, True) / count
     lost = correction if aweights is None else correction * (weights * given[-1]).sum() / count
     return centred @ (centred * weights).mH / (count - lost).clamp_min(0)
@@ -67,9 +67,8 @@ def cov(
 ) -> Tensor:
     """The covariances of the rows. The weights are each column's frequency and importance."""
     x = _variables("cov", input)
-    for name, weights in (("fweights", fweights), ("aweights", aweights)):
-        if weights is not None:
-            _check_weights(name, weights, x.shape[1])
+    fweights = _checked_weights("fweights", fweights, x.shape[1])
+    aweights = _checked_weights("aweights", aweights, x.shape[1])
     x = x if aweights is None else x.to(common_dtype((x, aweights)))
     return in_full_precision(lambda x: _covariance(x, correction, fweights, aweights), x).squeeze()
 

@@ -86,7 +86,7 @@ def _pulls_on_ops(grad: Tensor, a: Tensor, b: Tensor, distances: Tensor, p: floa
     return (grad.unsqueeze(-1) * slopes(steps, distances, p, (steps.ndim - 1,))).sum(-2).to(a.dtype)
 
 
-_pulls = Fused(
+_pulls: Fused = Fused(
     "row_distances_backward(Tensor grad, Tensor a, Tensor b, Tensor distances, float p) -> Tensor",
     _pulls_on_ops,
     "rushlight",

@@ -11,6 +11,7 @@ from ...core import dtypes
 from ...core.tensor import Spec, Tensor
 from ...kernels.linear_algebra import elimination
 from ...kernels.linear_algebra.failures import check_info, first_true
+from ...kernels.pointwise import copy
 from ..namespace import FUNCTIONS
 from . import results
 from .matrices import (
@@ -84,9 +85,9 @@ def _(a: Tensor, pivot: bool, check: bool) -> tuple[Spec, ...]:
 @_factor.kernel
 def _(out: Any, a: np.ndarray, pivot: bool, check: bool) -> None:
     packed, pivots, info = out
-    factors = a.copy().reshape(info.size, *a.shape[-2:])
-    pivots[...] = elimination.factor_lu(factors, pivot).reshape(pivots.shape) + 1
-    packed[...] = factors.reshape(a.shape)
+    factors, swaps = elimination.factor_lu(a, pivot)
+    copy(packed, factors)
+    pivots[...] = swaps + 1
     info[...] = first_true(packed.diagonal(0, -2, -1) == 0)
     if check:
         problem = (

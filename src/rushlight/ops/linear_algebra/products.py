@@ -6,13 +6,13 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...core import dtypes, geometry
-from ...core.geometry import Shape, wrap_dim
+from ...core.geometry import Shape
 from ...core.promotion import check_castable, check_fits, common_dtype
 from ...core.schema import converter, number
 from ...core.symbolic import hint_of
 from ...core.tensor import Tensor
 from ..matmul import bmm, bmm_op, dot, mm, mv, outer
-from ..namespace import FUNCTIONS, attribute, function, method, public
+from ..namespace import attribute, function, method, public
 from .contraction import tensordot
 from .matrices import (
     check_inexact,
@@ -210,38 +210,6 @@ def kron(input: Tensor, other: Tensor) -> Tensor:
     a = input.reshape([size for own in left for size in (own, 1)])
     b = other.reshape([size for own in right for size in (1, own)])
     return (a * b).reshape([m * n for m, n in zip(left, right)])
-
-
-def cross(input: Tensor, other: Tensor, *, dim: int = -1, out: Tensor | None = None) -> Tensor:
-    """The cross products of the vectors of length 3 along `dim`."""
-    check_tensors("linalg.cross", input=input, other=other)
-    if input.ndim != other.ndim:
-        raise RuntimeError(
-            "linalg.cross: inputs must have the same number of dimensions, but have "
-            f"{input.ndim} and {other.ndim}"
-        )
-    if input.size(dim) != 3 or other.size(dim) != 3:
-        raise RuntimeError(
-            f"linalg.cross: inputs dimension {dim} must have length 3. Got {input.size(dim)} and "
-            f"{other.size(dim)}"
-        )
-    check_same_dtype("linalg.cross", input=input, other=other)
-
-    def compute(left: Tensor, right: Tensor) -> Any:
-        a, b = left.unbind(dim), right.unbind(dim)
-        parts = [a[i] * b[j] - a[j] * b[i] for i, j in ((1, 2), (2, 0), (0, 1))]
-        return FUNCTIONS["stack"](parts, wrap_dim(dim, left.ndim))
-
-    return deliver("linalg.cross", out, in_full_precision(compute, input, other))
-
-
-@public("cross", out=True)
-def _cross(input: Tensor, other: Tensor, dim: int | None = None) -> Tensor:
-    """The cross products along `dim`, which by default is the first dimension of size 3."""
-    check_tensors("cross", input=input)
-    if dim is None and 3 not in input._rl_shape:
-        raise RuntimeError(f"cross: no dimension of size 3 in input of shape {list(input.shape)}")
-    return cross(input, other, dim=input._rl_shape.index(3) if dim is None else dim)
 
 
 def _chain(matrices: Sequence[Tensor], sizes: Shape) -> Tensor:

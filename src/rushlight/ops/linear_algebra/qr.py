@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.tensor import Spec, Tensor
-from ...kernels.linear_algebra import lapack
+from ...kernels.linear_algebra import reflections
 from . import results
 from .matrices import (
     by_columns,
@@ -25,7 +25,7 @@ from .matrices import (
 from .solvers import solve_triangular
 
 _qr = matrix_op('linalg_qr(Tensor A, str mode="reduced") -> (Tensor Q, Tensor R)')
-_qr.kernel(lambda out, a, mode: lapack.qr(out[0], out[1], a, mode))
+_qr.kernel(lambda out, a, mode: reflections.qr(out[0], out[1], a, mode))
 
 
 @_qr.meta
@@ -88,7 +88,6 @@ def qr(A: Tensor, mode: str = "reduced", *, out: Any = None) -> Any:
 
 
 geqrf = matrix_op("geqrf(Tensor self) -> (Tensor a, Tensor tau)")
-geqrf.kernel(lambda out, a: lapack.reflectors(out[0], out[1], a))
 refuse_derivatives(geqrf, "self")
 
 
@@ -97,6 +96,11 @@ def _(a: Tensor) -> tuple[Spec, Spec]:
     check_factorable("geqrf", a, "input")
     shape, dtype = a._rl_shape, a._rl_dtype
     return by_columns(shape, dtype), Spec((*shape[:-2], min(shape[-2:])), dtype)
+
+
+@geqrf.kernel
+def _(out: Any, a: Any) -> None:
+    out[0].mT[...], out[1][...] = reflections.factor(a)
 
 
 def _check_reflections(name: str, packed: Tensor, tau: Tensor) -> None:

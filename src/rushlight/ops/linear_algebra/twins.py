@@ -221,6 +221,20 @@ def matrix_power(input: Tensor, n: int) -> Tensor:
     return matrix_power(input, n)
 
 
+@function(out=True)
+def frobenius_norm(input: Tensor, dim: Any, keepdim: bool = False) -> Tensor:
+    """The 2-norm over `dim`."""
+    return input.norm(2, dim, keepdim)
+
+
+@function(out=True)
+def nuclear_norm(input: Tensor, dim: Any = None, keepdim: bool = False) -> Tensor:
+    """The sum of the singular values of a matrix, or of those over two dimensions."""
+    if isinstance(dim, bool):  # `nuclear_norm(x, keepdim)`
+        dim, keepdim = None, dim
+    return input.norm("nuc", dim, keepdim)
+
+
 def _removed(name: str, successor: str) -> Any:
     def refuse(*args: Any, **kwargs: Any) -> Any:
         raise RuntimeError(
