@@ -114,3 +114,8 @@ def test_a_write_to_overlapping_frames_updates_each_place_in_turn(length):
         np.testing.assert_array_equal(run(rushlight), run(torch))
     finally:
         torch.set_num_threads(threads)
+
+
+def test_a_float_beyond_int32_converts_as_in_pytorch():
+    numbers = [3e9, -1e12, np.inf, np.nan]
+    assert rushlight.tensor(numbers).int().tolist() == torch.tensor(numbers).int().tolist()

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from .. import linalg  # noqa: F401 (its primitives load on first use)
+from .. import fft, linalg, special  # noqa: F401 (their primitives load on first use)
 from ..core.arming import hide
 from ..core.op import TABLE, Composite
 from ..core.schema import Schema

@@ -37,7 +37,8 @@ def assign(out: np.ndarray, values: np.ndarray) -> None:
             values = values.astype(wider)
         if is_complex(source) and not is_complex(target) and target.kind != "b":
             values = values.real
-        if target.kind in "iu" and target.itemsize < 8 and values.dtype.kind == "f":
+        narrow = target.kind in "iu" and target.itemsize < 8 and target != np.int32
+        if narrow and values.dtype.kind == "f":
             values = values.astype(np.int64)  # so that a value out of range wraps round
         elif (wider := _bridge(target)) is not None:
             values = values.astype(wider, copy=False)

@@ -17,9 +17,10 @@ _LONGEST_RECURRENCE = 256  # above this degree, Chebyshev's polynomials use thei
 
 def on_operands(form: Form, x: Any, n: Any) -> np.ndarray:
     """Degrees are truncated. A negative one gives 0, as does one that no int64 can hold."""
-    points, degrees = np.broadcast_arrays(np.asarray(x, np.result_type(x, n)), np.trunc(n))
+    points, degrees = np.broadcast_arrays(np.asarray(x, np.float64), np.trunc(n))
     degrees = np.where(degrees < 2.0**63, degrees, -1)
-    return form(points.ravel(), degrees.ravel()).reshape(points.shape)
+    values = form(points.ravel(), degrees.ravel())
+    return values.reshape(points.shape).astype(np.result_type(x, n))
 
 
 def _by_recurrence(first: Callable[[Any], Any], step: Step, x: np.ndarray, n: np.ndarray) -> Any:
@@ -63,7 +64,7 @@ def _chebyshev(kind: str, shifted: bool, x: np.ndarray, n: np.ndarray) -> Any:
     first = _CHEBYSHEV_FIRSTS[kind]
     out = _by_recurrence(first, lambda k, x, p, q: 2 * x * p - q, x, np.where(high, 0, n))
     if high.any():
-        x, n = x[high].astype(np.float64), n[high].astype(np.float64)
+        x, n = x[high], n[high].astype(np.float64)
         mirrored = _closed_chebyshev({"v": "w", "w": "v"}.get(kind, kind), -x, n)
         out[high] = np.where(x < 0, (1 - n % 2 * 2) * mirrored, _closed_chebyshev(kind, x, n))
     return out

@@ -145,7 +145,6 @@ _conj_physical = pointwise(
     kinds=INEXACT_KINDS,
     compiled=False,
     holomorphic=False,
-    mutable=False,
     self=lambda grad: grad.conj(),
 )
 
@@ -159,8 +158,9 @@ def conj_physical(input: Tensor) -> Tensor:
 @public()
 def conj_physical_(input: Tensor) -> Tensor:
     """`conj_physical` in place."""
-    conjugate = conj_physical(input)
-    return input if conjugate is input else input.copy_(conjugate)
+    if _checked("conj_physical_", input).is_complex():
+        _conj_physical.in_place(input)
+    return input
 
 
 @public()

@@ -340,6 +340,7 @@ _METHODS_ONLY = (
     "sign_",
 )
 _IN_PLACE_NAMES = {
+    "_conj_physical.default": "conj_physical_",
     "floor_divide.default": "floor_divide_.Tensor",
     "ldexp.Tensor": "ldexp_",
     "pow.Tensor_Tensor": "pow_.Tensor",

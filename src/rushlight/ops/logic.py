@@ -166,6 +166,8 @@ def nan_to_num_(
     input: Tensor, nan: float | None = 0.0, posinf: float | None = None, neginf: float | None = None
 ) -> Tensor:
     """`nan_to_num` in place."""
+    if isinstance(input, Tensor) and not input.dtype._differentiable:
+        return input
     is_complex = isinstance(input, Tensor) and input.is_complex()
     _nan_to_num.in_place(view_as_real(input) if is_complex else input, nan, posinf, neginf)
     return input

@@ -17,7 +17,7 @@ from ..namespace import function
 
 
 def _log_of_sum(a: Any, b: Any, exp: Callable[[Any], Any], unit: float) -> Any:
-    first = a.real > b.real if isinstance(a, np.ndarray) else a > b
+    first = a.real >= b.real if isinstance(a, np.ndarray) else a >= b
     high, low = maths.where(first, a, b), maths.where(first, b, a)
     gap = maths.where(a == b, 0, low - high)  # equal infinities have no difference
     return high + maths.log1p(exp(gap)) * unit
