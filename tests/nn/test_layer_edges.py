@@ -3,11 +3,13 @@
 import pickle
 
 import pytest
+from op_table import assert_close
 
 import rushlight as torch
 from rushlight import nn
 from rushlight.nn import functional as F
 from rushlight.nn.utils import prune, rnn
+from rushlight.ops.layers import sweeps
 
 
 def test_a_query_that_sees_no_key_has_zero_weights_and_finite_gradients():
@@ -90,3 +92,42 @@ def test_transformers_and_packed_sequences_survive_pickling():
     twin, packed = pickle.loads(pickle.dumps((layer, rnn.pack_sequence([x]))))
     with nn.attention.sdpa_kernel(nn.attention.SDPBackend.FLASH_ATTENTION):
         assert torch.equal(twin(packed.data), layer(x))
+
+
+@pytest.mark.parametrize("mode", ["LSTM", "GRU", "RNN_TANH", "RNN_RELU"])
+def test_a_whole_sweep_agrees_with_its_steps(mode, monkeypatch):
+    torch.manual_seed(0)
+    layer = nn.RNNBase(mode, 3, 19, bias=mode != "RNN_TANH", bidirectional=True).double()
+    x, start = (torch.randn(*shape).double().requires_grad_() for shape in [(7, 4, 3), (2, 4, 19)])
+    leaves = [x, start, *layer.parameters()]
+
+    def derivatives():
+        out, final = layer(x, (start, start * 2) if mode == "LSTM" else start)
+        total = out.sin().sum() + final[-1].square().sum()
+        plain = torch.autograd.grad(total, leaves, retain_graph=True)
+        first = torch.autograd.grad(total, leaves, create_graph=True)
+        return out, *plain, *torch.autograd.grad(sum(g.square().sum() for g in first), leaves)
+
+    whole = derivatives()
+    monkeypatch.setattr(sweeps, "applies", lambda *args: False)
+    assert_close(whole, derivatives(), 1e-8)
+
+
+@pytest.mark.parametrize("mode", ["sum", "mean"])
+def test_bags_are_the_same_with_and_without_gradients(mode):
+    table, indices = torch.randn(9, 70), torch.randint(9, (40,))
+    options = {"mode": mode, "padding_idx": 3, "include_last_offset": True}
+    offsets = torch.tensor([0, 0, 17, 38])
+    quick = F.embedding_bag(indices, table, offsets, **options)
+    with pytest.raises(RuntimeError, match="beyond the input"):
+        F.embedding_bag(indices, table, offsets * 2, **options)
+    assert_close(
+        [quick], [F.embedding_bag(indices, table.requires_grad_(), offsets, **options)], 1e-5
+    )
+
+
+def test_recurrent_layers_take_what_autocast_gives_them():
+    with torch.autocast("cpu"):
+        x = nn.Linear(2, 3)(torch.ones(4, 2))
+        assert nn.LSTM(3, 5)(x)[0].shape == nn.GRUCell(3, 5)(x).shape == (4, 5)
+        assert nn.LinearCrossEntropyLoss(3, 2)(x, torch.zeros(4).long()).isfinite()

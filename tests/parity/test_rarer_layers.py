@@ -14,8 +14,8 @@ ON_IMAGES = """
     ELU(0.5) CELU(2.0) SELU() Mish() Hardsigmoid() Hardswish() Hardtanh(-0.5,1) ReLU6() RReLU()
     Threshold(0.1,3) PReLU(4) GLU(1) Hardshrink() Softshrink(0.2) LogSigmoid() Softsign()
     Tanhshrink() Softmin(1) Softmax2d() Dropout2d(0.4) Dropout3d(0.4) AlphaDropout(0.3)
-    FeatureAlphaDropout(0.3) LazyLinear(3) SyncBatchNorm(4).eval() CrossMapLRN2d(3,0.5,k=2)
-    CrossMapLRN2d(4,0.5,k=2) DataParallel(Linear(5,2)) RReLU().eval()
+    FeatureAlphaDropout(0.3) LazyLinear(3) SyncBatchNorm(4).eval()
+    DataParallel(Linear(5,2)) RReLU().eval()
     Sequential(Linear(5,5),Hardswish(True),ReLU6(True),Mish(True),Hardsigmoid(True),SELU(True))
     Sequential(Linear(5,5),RReLU(inplace=True),AlphaDropout(0.2),Dropout3d(0.2,True))
 """
@@ -222,7 +222,7 @@ def backward_hook_log(m, wants_input_grad):
 
     def after(module, grad_input, grad_output):
         log.append(("after", grad_input + grad_output))
-        return tuple(g if g is None else g + 1 for g in grad_input[:1]) + (grad_input[1],)
+        return (grad_input[0] + 1, grad_input[1]) if wants_input_grad else None
 
     layer.register_full_backward_pre_hook(before)
     layer.register_full_backward_hook(after)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from ..jit import maths
-from ..jit.language import Array, kernel, lanes, loop
+from ..jit.language import Array, Variable, int64, kernel, lanes, loop, parallel, when
 from . import casts
 from .pointwise import MEDIUM
 
@@ -22,6 +22,29 @@ def _add_scaled_rows(out: Array, source: Array, rows: Array, bags: Array, scales
         for c in lanes(0, width):
             coming.prefetch(c, 0)
             total[c] = total[c] + scale * term[c]
+
+
+@kernel
+def sum_runs(
+    out: Array, table: Array, rows: Array, bounds: Array, scales: Array, skipped: int, mean: bool
+) -> None:
+    """out[b] = the sum or mean of scales[n] * table[rows[n]] for n in bounds[b]:bounds[b + 1]"""
+    (count, width), (length,) = out.shape, rows.shape
+    for b in parallel(count, length * width):
+        total, size = out.row(b), Variable(0, int64)
+        for c in lanes(width):
+            total[c] = 0
+        for n in loop(bounds[b], bounds[b + 1]):
+            with when(rows[n] != skipped):
+                term, scale = table.row(rows[n]), scales[n]
+                coming = table.row(rows[maths.minimum(n + _AHEAD, length - 1)])
+                for c in lanes(width):
+                    coming.prefetch(c, 0)
+                    total[c] = total[c] + scale * term[c]
+                size.set(size.get() + 1)
+        if mean:
+            for c in lanes(width):
+                total[c] = total[c] / maths.maximum(size.get(), 1).to(out.type)
 
 
 def pool_rows(

@@ -1,9 +1,6 @@
 import numpy as np
 from op_table import Case
 
-import rushlight.ops.layers.alignment
-import rushlight.ops.layers.bags  # noqa: F401
-
 FLOATS = ("float32", "float64")
 MATRIX, PAIR = [(2, 3)], [[(2, 3), (2, 3)]]
 
@@ -44,6 +41,7 @@ CASES = [
     row("threshold", 1, 9, reference=lambda a: np.where(a > 1, a, 9)),
     row("prelu", shapes=[[(2, 3), (3,)]], reference=lambda a, w: np.where(a > 0, a, a * w)),
     row("glu", 0, reference=lambda a: a[:1] / (1 + np.exp(-a[1:]))),
+    row("huber_loss", "none", 1.5, shapes=PAIR),
     row("kl_div", shapes=PAIR, span=(0.1, 1), reduction="none"),
     row("gaussian_nll_loss", shapes=[[(2, 3), (2, 3), (2,)]], span=(0.5, 2)),
     Case("logistic_loss", logistic_loss, [[(2, 3), (2, 3), (3,)]], dtypes=("float32",)),

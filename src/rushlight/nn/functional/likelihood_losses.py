@@ -15,8 +15,8 @@ from ...ops.layers import losses as ops
 from ...ops.layers.defining import in_range
 from ...ops.layers.losses import reduced
 from ...ops.likelihood import MEAN, SUM
-from ...ops.linear import linear
 from ...ops.namespace import FUNCTIONS
+from . import linear_maps
 from .losses import check_tensors, chosen_reduction, cross_entropy, reduction_code
 
 if TYPE_CHECKING:
@@ -178,7 +178,9 @@ def linear_cross_entropy(
             t.to(dtype) if t is not None and t.dtype is input.dtype else t
             for t in (linear_weight.flatten(0, -2), linear_bias, weight)
         )
-        logits = linear(rows.to(dtype), matrix, bias if bias is None else bias.flatten())
+        logits = linear_maps.linear(
+            rows.to(dtype), matrix, bias if bias is None else bias.flatten()
+        )
         logits = logits.unflatten(-1, outputs)
         return cross_entropy(
             logits, labels, scales, None, ignored, None, reduction, label_smoothing

@@ -6,7 +6,6 @@ from typing import Any
 
 from ...core.tensor import Tensor
 from ...ops.layers import embedding as tables
-from ...ops.layers import entry_points
 from ...ops.layers.defining import positions
 from ...ops.linear import linear as run_linear
 
@@ -120,5 +119,9 @@ def embedding_bag(
         input, scales = input.flatten(), scales if scales is None else scales.flatten()
     if max_norm is not None:
         tables.embedding_renorm_(weight, input, max_norm, norm_type)
-    options = _MODES.index(mode), sparse, scales, include_last_offset, padding_idx
-    return entry_points.embedding_bag(weight, input, offsets, scale_grad_by_freq, *options)[0]
+    if sparse:
+        tables.warn_of_dense_gradient("embedding_bag", weight)
+    from ...ops.layers import bags
+
+    options = scale_grad_by_freq, _MODES.index(mode), scales, include_last_offset, padding_idx
+    return bags.embedding_bag(weight, input, offsets, *options)[0]

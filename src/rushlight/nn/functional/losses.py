@@ -12,6 +12,7 @@ from ...core.tensor import Tensor
 from ...ops import likelihood
 from ...ops.cross_entropy import applies, class_loss
 from ...ops.layers.losses import logistic_loss, reduced
+from ...ops.layers.regression import huber, squared_error
 from ...ops.likelihood import MEAN, NONE, SUM
 from ...ops.softmax import check_floating, log_softmax
 
@@ -189,10 +190,10 @@ def _soft_cross_entropy(
     return losses.to(terms.dtype)
 
 
-def _residuals(
+def _operands(
     name: str, input: Tensor, target: Tensor, weight: Tensor | None = None
-) -> tuple[Tensor, dtypes.dtype]:
-    """`input - target` in the dtype to compute in, and the loss's dtype."""
+) -> tuple[Tensor, Tensor, dtypes.dtype]:
+    """`input` and `target` in the dtype to compute in, and the loss's dtype."""
     check_tensors(name, input, target, weight)
     if input._rl_shape != target._rl_shape:
         warnings.warn(
@@ -209,7 +210,7 @@ def _residuals(
     if dtype is not target._rl_dtype or dtype is not dtype._compute:
         dtype = common_dtype([input, target])
         input, target = input.to(dtype._compute), target.to(dtype._compute)
-    return input - target, dtype
+    return input, target, dtype
 
 
 def _finished(
@@ -233,9 +234,9 @@ def mse_loss(
 ) -> Tensor:
     """`(input - target)²`. A weighted mean divides by the total weight."""
     code = reduction_code(reduction, size_average, reduce)
-    error, dtype = _residuals("mse_loss", input, target, weight)
-    check_floating("mse_loss", error)
-    return _finished(error * error, dtype, code, weight, by_weight=True)
+    input, target, dtype = _operands("mse_loss", input, target, weight)
+    check_floating("mse_loss", input)
+    return _finished(squared_error.of_two(input, target), dtype, code, weight, by_weight=True)
 
 
 def l1_loss(
@@ -248,15 +249,13 @@ def l1_loss(
 ) -> Tensor:
     """`|input - target|`. A weighted mean divides by the total weight."""
     code = reduction_code(reduction, size_average, reduce)
-    error, dtype = _residuals("l1_loss", input, target, weight)
-    return _finished(error.abs(), dtype.to_real(), code, weight, by_weight=True)
+    input, target, dtype = _operands("l1_loss", input, target, weight)
+    return _finished((input - target).abs(), dtype.to_real(), code, weight, by_weight=True)
 
 
-def _huber(name: str, error: Tensor, delta: float) -> Tensor:
-    check_floating(name, error)
-    # Squaring the clamped error keeps an infinite one from giving a NaN gradient.
-    near = error.clamp(-delta, delta)
-    return near * (error - 0.5 * near)
+def _huber(name: str, input: Tensor, target: Tensor, delta: float, scale: float) -> Tensor:
+    check_floating(name, input)
+    return huber.ops[0].apply(input, target, float(delta), float(scale))
 
 
 def smooth_l1_loss(
@@ -271,8 +270,11 @@ def smooth_l1_loss(
     code = reduction_code(reduction, size_average, reduce)
     if beta < 0:
         raise RuntimeError(f"smooth_l1_loss does not support negative values for beta. Got {beta}.")
-    error, dtype = _residuals("smooth_l1_loss", input, target)
-    losses = _huber("smooth_l1_loss", error, beta) / beta if beta else error.abs()
+    input, target, dtype = _operands("smooth_l1_loss", input, target)
+    if beta:
+        losses = _huber("smooth_l1_loss", input, target, beta, 1 / beta)
+    else:
+        losses = (input - target).abs()
     return _finished(losses, dtype.to_real(), code, None)
 
 
@@ -289,8 +291,8 @@ def huber_loss(
         raise RuntimeError(
             f"huber_loss does not support non-positive values for delta. Got {delta}."
         )
-    error, dtype = _residuals("huber_loss", input, target, weight)
-    return _finished(_huber("huber_loss", error, delta), dtype, code, weight)
+    input, target, dtype = _operands("huber_loss", input, target, weight)
+    return _finished(_huber("huber_loss", input, target, delta, 1), dtype, code, weight)
 
 
 def _check_binary(name: str, input: Tensor, target: Tensor, weight: Tensor | None) -> None:

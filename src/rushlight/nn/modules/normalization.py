@@ -123,9 +123,9 @@ class LocalResponseNorm(Module):
 
 
 class CrossMapLRN2d(LocalResponseNorm):
-    """`LocalResponseNorm` of images. An even window reaches further ahead than behind."""
+    """`LocalResponseNorm` of images."""
 
     def forward(self, input: Tensor) -> Tensor:
         if input.ndim != 4:
             raise ValueError(f"CrossMapLRN2d: Expected input to be 4D, got {input.ndim}D instead.")
-        return super().forward(input.flip(1)).flip(1)
+        return super().forward(input)

@@ -10,7 +10,7 @@ from ...core.tensor import Tensor
 from ...ops.layers import recurrence
 from ...ops.layers.recurrence import RECURRENCES, State, given_state
 from ._packed import PackedSequence
-from ._recurrence import MODE_OF_NONLINEARITY, reset_uniformly
+from ._recurrence import MODE_OF_NONLINEARITY, reset_uniformly, under_autocast
 from .module import Module
 from .rnn_cells import GRUCell, LSTMCell, RNNCell, RNNCellBase
 from .utils import _empty_parameter
@@ -202,6 +202,7 @@ class RNNBase(Module):
 
     def forward(self, input: Any, hx: Any = None) -> tuple[Any, Any]:
         weights = self.all_weights
+        input, hx = under_autocast((input, hx), weights[0][0].dtype)
         if isinstance(input, PackedSequence):
             output, final = self._rl_run_packed(input, hx, weights)
         else:

@@ -7,7 +7,7 @@ from typing import Any
 from ...core.tensor import Tensor
 from ...ops.layers import recurrence
 from ...ops.layers.recurrence import RECURRENCES, State, given_state
-from ._recurrence import MODE_OF_NONLINEARITY, reset_uniformly
+from ._recurrence import MODE_OF_NONLINEARITY, reset_uniformly, under_autocast
 from .module import Module
 from .utils import _empty_parameter
 
@@ -72,12 +72,13 @@ class RNNCellBase(Module):
 
     def _rl_step(self, mode: str, input: Tensor, hx: Any) -> Any:
         count = RECURRENCES[mode].states
+        weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
+        input, hx = under_autocast((input, hx), weights[0].dtype)
         if hx is None:
             state = (input.new_zeros(*input.shape[:-1], self.hidden_size),) * count
         else:
             state = given_state(type(self).__name__, hx, count)
         self._rl_check(input, state)
-        weights = self.weight_ih, self.weight_hh, self.bias_ih, self.bias_hh
         return recurrence.cell(mode, input, state if count > 1 else state[0], *weights)
 
 

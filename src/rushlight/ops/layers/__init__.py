@@ -1,6 +1,6 @@
 """The ops behind the rarer layers and losses.
 
-`import rushlight` leaves out `alignment`, `bags` and `recurrence`: see `entry_points`.
+`import rushlight` leaves out `alignment`, `bags`, `recurrence` and `sweeps`: see `entry_points`.
 """
 
-from . import distances, embedding, entry_points, losses, piecewise, smooth  # noqa: F401
+from . import distances, embedding, entry_points, losses, piecewise, regression, smooth  # noqa: F401

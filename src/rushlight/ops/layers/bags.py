@@ -3,19 +3,22 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from ...core import dtypes
 from ...core.op import Fused
+from ...core.state import local
 from ...core.tensor import Spec, Tensor
-from ...kernels.bags import pool_rows
+from ...kernels import casts
+from ...kernels.bags import pool_rows, sum_runs
 from ...kernels.indexing import check_positions
+from ...kernels.pointwise import MEDIUM
 from ..namespace import FUNCTIONS
 from ..softmax import check_floating
 from .defining import in_range, positions
-from .embedding import embedding
 
 SUM, MEAN, MAX = range(3)
 _INDEX_DTYPES = (dtypes.int64, dtypes.int32)
@@ -106,35 +109,91 @@ def _maxima(vectors: Tensor, bags: Tensor, count: int) -> tuple[Tensor, Tensor]:
     return FUNCTIONS["constant_pad_nd"](vectors, (0, 0, 0, 1)).gather(0, first), first
 
 
+def _membership(rows: Tensor, offsets: Tensor, padding: int, count: int) -> tuple[Tensor, Tensor]:
+    """Each index's bag, and each bag's size.
+
+    Padding, and whatever follows the last bag, goes to one more bag, which callers drop.
+    """
+    bags = _bag_of_each(offsets, rows.shape[0])
+    bags = bags.masked_fill(rows == padding, count) if padding >= 0 else bags
+    return bags, rows.new_zeros(count + 1).index_add(0, bags, rows.new_ones(rows.shape))[:count]
+
+
+def _sums_on_ops(
+    table: Tensor, rows: Tensor, offsets: Tensor, scales: Tensor, padding: int, mean: bool,
+    count: int,
+) -> Tensor:  # fmt: skip
+    bags, sizes = _membership(rows, offsets, padding, count)
+    sums = _pool.apply(table, rows, bags, scales, count + 1)[:count]
+    return sums / sizes.clamp_min(1).unsqueeze(1) if mean else sums.clone()
+
+
+#: The short cut for when no gradient is wanted: bags are runs, so threads can share them.
+_sums = Fused(
+    "bag_sums(Tensor table, Tensor rows, Tensor offsets, Tensor scales, int padding, bool mean, "
+    "SymInt count) -> Tensor",
+    _sums_on_ops,
+    "rushlight",
+)
+
+
+@_sums.meta
+def _(table: Tensor, rows: Tensor, offsets: Tensor, scales: Tensor, *options: Any) -> Spec:
+    count = options[-1]
+    if offsets.dtype is not dtypes.int64 or offsets._rl_shape not in ((count,), (count + 1,)):
+        raise RuntimeError(f"bag_sums takes an int64 offset for each of its {count} bags")
+    return _pool.meta_rule(table, rows, rows, scales, count)
+
+
+@_sums.kernel
+def _(out: np.ndarray, table: Any, rows: Any, offsets: Any, scales: Any, *options: Any) -> None:
+    bounds = np.append(offsets, len(rows))
+    if (len(offsets) and bounds[0]) or (bounds[1:] < bounds[:-1]).any():
+        raise RuntimeError(
+            "embedding_bag: offsets[0] has to be 0, and no offset may go back or beyond the input"
+        )
+    check_positions("embedding_bag", rows, 0, len(table))
+    sum_runs(out, table, rows, bounds, scales, *options[:2])
+
+
+def _padding_row(padding_idx: int | None, size: int) -> int:
+    if padding_idx is not None and not -size <= padding_idx < size:
+        raise RuntimeError(
+            f"padding_idx must be within the number of embeddings, {-size} through {size - 1}, but "
+            f"got {padding_idx}"
+        )
+    return -1 if padding_idx is None else padding_idx % size
+
+
 def embedding_bag(
     weight: Tensor, indices: Tensor, offsets: Tensor, by_frequency: bool, mode: int,
     scales: Tensor | None, include_last_offset: bool, padding_idx: int | None,
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:  # fmt: skip
-    """The pooled rows, each index's bag, each bag's size, and the rows that gave its maxima."""
+) -> tuple[Tensor, Callable[[], tuple[Tensor, ...]]]:  # fmt: skip
+    """The pooled rows, and a function for each index's bag, the sizes, and the rows of maxima."""
     _check(weight, indices, offsets, mode, scales)
     if include_last_offset and offsets.numel() == 0:
         raise RuntimeError("include_last_offset: number of offset should be at least 1")
-    table_size, count = weight.shape[0], offsets.shape[0] - bool(include_last_offset)
-    if padding_idx is not None and not -table_size <= padding_idx < table_size:
-        raise RuntimeError(
-            f"padding_idx must be within the number of embeddings, {-table_size} through "
-            f"{table_size - 1}, but got {padding_idx}"
-        )
-    rows, own_bags = indices.long(), _bag_of_each(offsets.long(), indices.shape[0])
-    # Padding, and whatever follows the last bag, goes to one more bag, which is dropped.
-    bags = own_bags
-    if padding_idx is not None:
-        bags = bags.masked_fill(rows == padding_idx % table_size, count)
-    sizes = rows.new_zeros(count + 1).index_add(0, bags, rows.new_ones(rows.shape))[:count]
-    if mode == MAX:
-        pooled, first = _maxima(weight.index_select(0, rows), bags, count + 1)
-        winners = FUNCTIONS["constant_pad_nd"](rows, (0, 1))[first[:count]]
-        return pooled[:count].clone(), own_bags, sizes, winners
+    rows, offsets, dtype = indices.long(), offsets.long(), weight.dtype
+    padding = _padding_row(padding_idx, weight.shape[0])
+    count = offsets.shape[0] - bool(include_last_offset)
 
-    dtype, source = weight.dtype, weight
-    if by_frequency:
-        source, rows = embedding.apply(weight, rows, -1, True, False), positions(rows, len(rows))
-    scales = weight.new_ones(()).expand(rows.shape) if scales is None else scales
-    pooled = _pool.apply(source, rows, bags, scales.to(dtype._compute), count + 1)[:count]
-    pooled = pooled / sizes.clamp_min(1).unsqueeze(1) if mode == MEAN else pooled.clone()
-    return pooled.to(dtype), own_bags, sizes, sizes.new_zeros(count)
+    def details(first: Tensor | None = None) -> tuple[Tensor, ...]:
+        bags, sizes = _membership(rows, offsets, padding, count)
+        if first is None:
+            return bags, sizes, sizes.new_zeros(count)
+        return bags, sizes, FUNCTIONS["constant_pad_nd"](rows, (0, 1))[first[:count]]
+
+    if mode == MAX:
+        bags, _ = _membership(rows, offsets, padding, count)
+        maxima, first = _maxima(weight.index_select(0, rows), bags, count + 1)
+        return maxima[:count].clone(), lambda: details(first)
+    table = weight
+    if by_frequency and weight.requires_grad:
+        uses = rows.new_zeros(weight.shape[0]).index_add(0, rows, rows.new_ones(rows.shape))
+        table = weight.detach() + (weight - weight.detach()) / uses.clamp_min(1).unsqueeze(1)
+    if scales is None:
+        scales = weight.new_ones((), dtype=dtype._compute).expand(rows.shape)
+    pays = local.state.plain and weight._rl_plain and rows.numel() * weight.shape[1] >= MEDIUM
+    sums = _sums.apply if pays and casts.compiled(dtype._numpy) else _sums_on_ops
+    pooled = sums(table, rows, offsets, scales.to(dtype._compute), padding, mode == MEAN, count)
+    return pooled.to(dtype), details

@@ -26,10 +26,10 @@ def _cosine_similarity(x1: Tensor, x2: Tensor, dim: int, eps: float) -> Tensor:
         )
     if eps < 0:
         raise RuntimeError(f"cosine_similarity: eps must be non-negative, got: {eps}")
-    both = FUNCTIONS["broadcast_tensors"](x1.to(dtype._compute), x2.to(dtype._compute))
-    # Scaling before the product keeps it from overflowing.
-    a, b = (x / vector_norm(x, 2, dim, True).clamp_min(eps) for x in both)
-    return (a * b).sum(dim).to(dtype)
+    a, b = FUNCTIONS["broadcast_tensors"](x1.to(dtype._compute), x2.to(dtype._compute))
+    length_a, length_b = (vector_norm(x, 2, dim, True).clamp_min(eps) for x in (a, b))
+    # Scaling one factor first keeps the product from overflowing.
+    return ((a / length_a * b).sum(dim, True) / length_b).squeeze(dim).to(dtype)
 
 
 @in_parts("pdist(Tensor self, float p=2.) -> Tensor")

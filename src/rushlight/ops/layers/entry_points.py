@@ -37,14 +37,15 @@ def embedding_bag(
     per_sample_weights: Tensor | None = None,
     include_last_offset: bool = False,
     padding_idx: int | None = None,
-) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+) -> tuple[Tensor, ...]:
     """Each bag's sum (mode 0), mean (1) or maximum (2); each index's bag; sizes; winning rows."""
     from . import bags
 
     if sparse:
         warn_of_dense_gradient("embedding_bag", weight)
     options = scale_grad_by_freq, mode, per_sample_weights, include_last_offset, padding_idx
-    return bags.embedding_bag(weight, indices, offsets, *options)
+    pooled, details = bags.embedding_bag(weight, indices, offsets, *options)
+    return pooled, *details()
 
 
 def _publish_recurrence(mode: str) -> None:

@@ -23,7 +23,7 @@ def _between(x: Any, low: Any, high: Any) -> Any:
     return (x > low) & (x < high)
 
 
-def _clipped(x: Any, low: Any, high: Any) -> Any:
+def clipped(x: Any, low: Any, high: Any) -> Any:
     return maths.where(x < low, low, maths.where(x > high, high, x))
 
 
@@ -41,7 +41,7 @@ hardtanh_backward: Family = pointwise(
 
 _hardtanh = pointwise(
     "hardtanh(Tensor self, Scalar min_val=-1, Scalar max_val=1)",
-    _clipped,
+    clipped,
     None,
     kinds=_REALS,
     self=lambda grad, self, min_val, max_val: hardtanh_backward(grad, self, min_val, max_val),
@@ -79,7 +79,7 @@ hardsigmoid_backward: Family = pointwise(
 
 _hardsigmoid = pointwise(
     "hardsigmoid(Tensor self)",
-    lambda x: _clipped(x + 3, 0, 6) / 6,
+    lambda x: clipped(x + 3, 0, 6) / 6,
     None,
     kinds=(FLOAT,),
     self=lambda grad, self: hardsigmoid_backward.of_two(grad, self),
@@ -103,7 +103,7 @@ hardswish_backward: Family = pointwise(
 
 _hardswish = pointwise(
     "hardswish(Tensor self)",
-    lambda x: x * _clipped(x + 3, 0, 6) / 6,
+    lambda x: x * clipped(x + 3, 0, 6) / 6,
     None,
     kinds=(FLOAT,),
     self=lambda grad, self: hardswish_backward.of_two(grad, self),
@@ -158,7 +158,7 @@ def _check_shrinkage(common: dtype, x: Tensor, lambd: float) -> None:
 
 _softshrink = pointwise(
     "softshrink(Tensor self, Scalar lambd=0.5)",
-    lambda x, lambd: x - _clipped(x, -lambd, lambd),
+    lambda x, lambd: x - clipped(x, -lambd, lambd),
     None,
     kinds=(FLOAT,),
     check=_check_shrinkage,

@@ -75,6 +75,14 @@ def _sweep(
     step, outputs, finished = RECURRENCES[mode].step, [], []
     input_bias, state_bias = weights[2:4] if len(weights) > 3 else (None, None)
     projected = linear(data, weights[0], input_bias)
+    if sizes is None and data.ndim == 3 and len(weights) % 2 == 0:
+        from . import sweeps
+
+        if sweeps.applies(projected, weights[1], state_bias, *start):
+            fresh, first = projected.flip(0) if reverse else projected, FUNCTIONS["stack"](start)
+            states, _ = sweeps.sweep.apply(fresh, first, weights[1], state_bias, mode)
+            hidden = states[0, 1:]
+            return hidden.flip(0) if reverse else hidden.clone(), states[:, -1].unbind(0)
     steps = projected.unbind(0) if sizes is None else projected.split(sizes)
     state = tuple(t[: sizes[-1]] for t in start) if sizes and reverse else start
     for fresh in reversed(steps) if reverse else steps:

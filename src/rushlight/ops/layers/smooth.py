@@ -149,7 +149,7 @@ _log_sigmoid = pointwise(
 
 def logsigmoid(input: Tensor) -> Tensor:
     """The logarithm of `sigmoid`, accurate where that underflows."""
-    return _log_sigmoid.function(input)
+    return _log_sigmoid.function(input).contiguous()  # as in PyTorch
 
 
 _gated: Family = pointwise(
