@@ -44,6 +44,15 @@ def check(call, tolerance=1e-6):
 
 COMPOSITES = {
     "logspace": lambda m: (m.logspace(-1, 2, 7, 3), m.logspace(0, m.tensor(3), 4, dtype=m.int64)),
+    "out-dtype": lambda m: (
+        m.linspace(0, 10, 4, out=m.empty(0, dtype=m.int64)),
+        m.eye(2, out=m.empty(0, dtype=m.int32)),
+        m.arange(0, 2.5, dtype=m.int64),
+    ),
+    "axis": lambda m: (
+        noise(m, 1, 3).squeeze(axis=0).unsqueeze(axis=1).chunk(2, axis=0),
+        noise(m, 3, 2).argsort(axis=0, stable=True).diff(axis=0).repeat_interleave(2, axis=1),
+    ),
     "range": lambda m: m.range(1, 4, 0.5),
     "meshgrid": lambda m: m.meshgrid(noise(m, 2), noise(m, 3), noise(m), indexing="xy"),
     "products": lambda m: (
@@ -110,6 +119,7 @@ COMPOSITES = {
         m.cumulative_trapezoid(noise(m, 4), dx=3),
     ),
     "summaries": lambda m: (noise(m, 2, 3).aminmax(dim=0), holed(m, 2, 3).nanmean(1)),
+    "vmap-argwhere": lambda m: m.vmap(m.argwhere)(m.eye(3)),
     "vmap-sizes": lambda m: m.vmap(lambda x: x.bincount(minlength=4))(m.tensor([[0, 3], [1, 1]])),
 }
 
@@ -129,7 +139,7 @@ ALONG = {
     "ranks": lambda x, d: (x.median(d), x.nanmedian(d).values, x.kthvalue(2, d).values),
     "extremes": lambda x, d: (x.amax(d), x.amin(d), x.argmax(d), x.min(d)),
     "running-extremes": lambda x, d: (x.cummax(d), x.cummin(d)),
-    "sums": lambda x, d: (x.sum(d), x.nansum(d), (x > 0).sum(d), x.cumsum(d)),
+    "sums": lambda x, d: (x.sum(d), x.clamp(-99, 99).nansum(d), (x > 0).sum(d), x.cumsum(d)),
     "copies": lambda x, d: (x.flip(d), x.movedim(d, 0).contiguous(), x.movedim(d, -1).contiguous()),
 }
 

@@ -20,7 +20,7 @@ from ..core.op import Op
 from ..core.tensor import Spec, Tensor, spec_like
 from ..kernels import indexing as kernels
 from ..kernels.pointwise import copy
-from .checks import exact_out
+from .checks import exact_out, read_size
 from .in_place import in_place
 from .namespace import FUNCTIONS, public
 
@@ -44,6 +44,9 @@ def nonzero(input: Tensor, *, as_tuple: bool = False) -> Any:
 @public()
 def argwhere(input: Tensor) -> Tensor:
     """The positions of the nonzero elements, a row for each."""
+    if isinstance(input, Tensor) and input._rl_level is not None:
+        # This serves a batch too, if its members have equally many.
+        return input.nonzero_static(size=read_size("argwhere", input.count_nonzero()))
     return _nonzero(input)
 
 

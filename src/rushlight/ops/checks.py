@@ -9,6 +9,7 @@ import numpy as np
 from ..core import geometry
 from ..core.execute import check_no_repeats
 from ..core.op import Op
+from ..core.schema import number
 from ..core.tensor import Spec, Tensor, spec_like
 from ..kernels.pointwise import copy
 from .namespace import write_out
@@ -67,6 +68,14 @@ def check_tensors(name: str, *operands: Any) -> None:
     for operand in operands:
         if not isinstance(operand, Tensor):
             raise TypeError(f"{name}(): expected a Tensor, but got {type(operand).__name__}")
+
+
+def checked_number(name: str, what: str, value: Any) -> Any:
+    """A Python number, from one or from a tensor of one element that needs no gradient."""
+    try:
+        return number(value)
+    except TypeError:
+        raise TypeError(f"{name}(): {what} must be a number, not {type(value).__name__}") from None
 
 
 def check_ordered(name: str, x: Tensor) -> None:

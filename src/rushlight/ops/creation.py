@@ -11,7 +11,6 @@ import numpy as np
 from ..core import devices, dtypes, geometry
 from ..core.op import Op
 from ..core.promotion import check_fits, common_dtype, dtype_of_number
-from ..core.schema import number
 from ..core.tensor import Spec, Tensor, spec_like
 from ..kernels import ramps
 from ..kernels.pointwise import fill
@@ -47,6 +46,11 @@ def like_spec(
 
 def leaf(t: Tensor, requires_grad: bool) -> Tensor:
     return t.requires_grad_() if requires_grad else t
+
+
+def made(name: str, t: Tensor, out: Tensor | None, requires_grad: bool) -> Tensor:
+    """A factory's result, in `out` if there is one."""
+    return leaf(t if out is None else write_out(name, out, t), requires_grad)
 
 
 def _define(base: str, value: Any) -> tuple[Op, Op, Op]:
@@ -287,92 +291,8 @@ def arange(
     """The values from `start`, `step` apart, that come before `end`."""
     if end is None:
         start, end = 0, start
-    if out is None:
-        return leaf(_arange(start, end, step, **options), requires_grad)
     options["dtype"] = options.get("dtype") or getattr(out, "dtype", None)
-    return leaf(write_out("arange", out, _arange(start, end, step, **options)), requires_grad)
-
-
-_linspace = Op(f"linspace(Scalar start, Scalar end, int steps, *, {OPTIONS}) -> Tensor")
-_linspace.no_derivative()
-
-
-@_linspace.meta
-def _(start: Any, end: Any, steps: int, dtype: Any, layout: Any, device: Any, pin: Any) -> Spec:
-    return new_spec("linspace", (steps,), dtype or common_dtype([start, end, 0.0]), device, pin)
-
-
-@_linspace.kernel
-def _(out: np.ndarray, start: Any, end: Any, steps: int, *options: Any) -> None:
-    ramps.fill(out, ramps.between, start, end, (end - start) / max(steps - 1, 1), steps - 1)
-
-
-def _spaced(
-    name: str, start: Any, end: Any, steps: int, dtype: Dtype | None, options: dict[str, Any]
-) -> tuple[Tensor, Dtype]:
-    """Evenly spaced values, perhaps more precise than the caller's result, and its dtype."""
-    if not hasattr(steps, "__index__"):
-        kinds = ", ".join(type(value).__name__ for value in (start, end, steps))
-        raise TypeError(
-            f"{name}() received an invalid combination of arguments - got ({kinds}), but `steps` "
-            "must be an int"
-        )
-    if steps < 0:
-        raise RuntimeError(f"{name}: number of steps must be non-negative, not {steps}")
-    if any(isinstance(bound, Tensor) and bound.ndim for bound in (start, end)):
-        raise RuntimeError(f"{name} only supports 0-dimensional start and end tensors")
-    bounds = [b.detach() if isinstance(b, Tensor) else number(b) for b in (start, end)]
-    is_complex = common_dtype(bounds).is_complex
-    natural = dtypes.defaults.floating.to_complex() if is_complex else dtypes.defaults.floating
-    dtype = dtype or natural
-    if is_complex and not dtype.is_complex:
-        raise RuntimeError(
-            f"{name}(): inferred dtype {natural} can't be safely cast to passed dtype {dtype}"
-        )
-    if not (dtype.is_floating_point or dtype.is_complex):
-        bounds = [b.long() if isinstance(b, Tensor) else int(b) for b in bounds]
-    wide = dtypes.complex128 if is_complex else dtypes.float64
-    if not any(isinstance(bound, Tensor) for bound in bounds):
-        return _linspace(*bounds, steps, dtype if name == "linspace" else wide, **options), dtype
-    start, end = (b.to(wide) if isinstance(b, Tensor) else b for b in bounds)
-    position, gap = (
-        arange(steps, dtype=dtypes.float64, **options),
-        (end - start) / max(steps - 1, 1),
-    )
-    return ramps.between(position, start, end, gap, steps - 1), dtype
-
-
-@function(out=True)
-def linspace(
-    start: Any,
-    end: Any,
-    steps: int,
-    *,
-    dtype: Dtype | None = None,
-    requires_grad: bool = False,
-    **options: Any,
-) -> Tensor:
-    """`steps` evenly spaced values from `start` to `end`, both included."""
-    values, dtype = _spaced("linspace", start, end, steps, dtype, options)
-    return leaf(values.to(dtype), requires_grad)
-
-
-@function(out=True)
-def logspace(
-    start: Any,
-    end: Any,
-    steps: int,
-    base: float = 10.0,
-    *,
-    dtype: Dtype | None = None,
-    requires_grad: bool = False,
-    **options: Any,
-) -> Tensor:
-    """`base` to the power of each of `linspace(start, end, steps)`."""
-    exponents, dtype = _spaced("logspace", start, end, steps, dtype, options)
-    if dtype.is_complex:
-        exponents = exponents.to(dtypes.complex128)
-    return leaf((base**exponents).to(dtype), requires_grad)
+    return made("arange", _arange(start, end, step, **options), out, requires_grad)
 
 
 _eye = Op(f"eye.m(SymInt n, SymInt m, *, {OPTIONS}) -> Tensor")
@@ -386,12 +306,13 @@ def _(out: np.ndarray, *args: Any) -> None:
     np.fill_diagonal(out, 1)
 
 
-@function(out=True)
+@function()
 def eye(
     n: int,
     m: int | None = None,
     *,
     dtype: Dtype | None = None,
+    out: Tensor | None = None,
     requires_grad: bool = False,
     **options: Any,
 ) -> Tensor:
@@ -400,4 +321,5 @@ def eye(
     for name, size in (("n", n), ("m", m)):
         if size < 0:
             raise RuntimeError(f"eye: {name} must be greater or equal to 0, got {size}")
-    return leaf(_eye(n, m, dtype, **options), requires_grad)
+    dtype = dtype or getattr(out, "dtype", None)
+    return made("eye", _eye(n, m, dtype, **options), out, requires_grad)

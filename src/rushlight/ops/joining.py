@@ -99,7 +99,12 @@ def _join(op: Op, tensors: Sequence[Tensor], dim: int) -> Tensor:
     try:
         return op(tensors, dim)
     except TypeError:
-        for position, t in enumerate(tensors if isinstance(tensors, tuple | list) else ()):
+        if not isinstance(tensors, tuple | list):
+            raise TypeError(
+                f"{op._opname}(): argument 'tensors' must be tuple of Tensors, not "
+                f"{type(tensors).__name__}"
+            ) from None
+        for position, t in enumerate(tensors):
             if not isinstance(t, Tensor):
                 raise TypeError(
                     f"{op._opname}(): expected Tensor as element {position} in argument 0, but "

@@ -11,6 +11,7 @@ import numpy as np
 from ..core import dtypes, geometry
 from ..core.geometry import Shape
 from ..core.op import Op
+from ..core.schema import integer
 from ..core.tensor import Spec, Tensor, spec_like
 from ..kernels.pointwise import copy
 from .namespace import FUNCTIONS, public
@@ -210,9 +211,9 @@ def _(grads: list[Any], self_spec: Spec, dim: int) -> list[Tensor]:
 
 
 @public()
-def unbind(input: Tensor, dim: int = 0) -> tuple[Tensor, ...]:
+def unbind(input: Tensor, dim: int = 0, *, axis: int | None = None) -> tuple[Tensor, ...]:
     """A view of each position along `dim`."""
-    return tuple(_unbind(input, dim))
+    return tuple(_unbind(input, dim if axis is None else axis))
 
 
 _split = Op("split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]")
@@ -265,7 +266,7 @@ def split(
     split_size = split_size_or_sections if split_size is None else split_size
     if isinstance(split_size, Sequence):
         return tuple(_split(input, split_size, dim))
-    size = input._rl_shape[_axis("split", input, dim)]
+    size, split_size = input._rl_shape[_axis("split", input, dim)], integer(split_size)
     if split_size < 0 or (split_size == 0 and size != 0):
         raise RuntimeError(
             f"split: split_size must be positive for a dimension of size {size}, not {split_size}"
@@ -275,8 +276,11 @@ def split(
 
 
 @public()
-def chunk(input: Tensor, chunks: int, dim: int = 0) -> tuple[Tensor, ...]:
+def chunk(
+    input: Tensor, chunks: int, dim: int = 0, *, axis: int | None = None
+) -> tuple[Tensor, ...]:
     """At most `chunks` views along `dim`, all but the last of one length."""
+    dim = dim if axis is None else axis
     size = input._rl_shape[_axis("chunk", input, dim)]
     if chunks <= 0:
         raise RuntimeError(f"chunk expects `chunks` to be greater than 0, got: {chunks}")

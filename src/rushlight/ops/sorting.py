@@ -28,17 +28,29 @@ def _(x: Tensor, stable: bool | None, dim: int, descending: bool) -> Any:
 
 
 @public(out=True)
-def sort(input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False) -> Any:
+def sort(
+    input: Tensor,
+    dim: int = -1,
+    descending: bool = False,
+    *,
+    stable: bool = False,
+    axis: int | None = None,
+) -> Any:
     """The sorted values along `dim`, and the indices that they came from. It is always stable."""
-    return return_types.sort(*_sort(input, stable, dim, descending))
+    return return_types.sort(*_sort(input, stable, dim if axis is None else axis, descending))
 
 
 @public()
 def argsort(
-    input: Tensor, dim: int = -1, descending: bool = False, *, stable: bool = False
+    input: Tensor,
+    dim: int = -1,
+    descending: bool = False,
+    *,
+    stable: bool = False,
+    axis: int | None = None,
 ) -> Tensor:
     """The indices that sort along `dim`."""
-    indices: Tensor = _sort(input, stable, dim, descending)[1]
+    indices: Tensor = _sort(input, stable, dim if axis is None else axis, descending)[1]
     return indices
 
 
@@ -63,6 +75,14 @@ def _(x: Tensor, k: int, dim: int, largest: bool, sorted: bool) -> Any:
 
 
 @public(out=True)
-def topk(input: Tensor, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Any:
+def topk(
+    input: Tensor,
+    k: int,
+    dim: int = -1,
+    largest: bool = True,
+    sorted: bool = True,
+    *,
+    axis: int | None = None,
+) -> Any:
     """The `k` largest or smallest values along `dim`, always in order, and their indices."""
-    return return_types.topk(*_topk(input, k, dim, largest, sorted))
+    return return_types.topk(*_topk(input, k, dim if axis is None else axis, largest, sorted))

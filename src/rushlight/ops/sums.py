@@ -154,7 +154,7 @@ def sum_to_size(input: Tensor, *shape: Any, size: Sequence[int] | None = None) -
     extra = len(own) - len(target)
     if extra < 0 or any(a != b and a != 1 for a, b in zip(target, own[extra:])):
         raise RuntimeError(f"size {list(target)} is not expandable to size {list(own)}.")
-    if target == own:
+    if own and target == own:
         return input
     stretched = [dim for dim in range(extra, len(own)) if target[dim - extra] != own[dim]]
     total: Tensor = _sum.apply(input, (*range(extra), *stretched), bool(stretched), None)

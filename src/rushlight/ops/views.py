@@ -311,9 +311,9 @@ def _(x: Tensor, dim: int) -> Spec:
 
 
 @public()
-def unsqueeze(input: Tensor, dim: int) -> Tensor:
+def unsqueeze(input: Tensor, dim: int | None = None, *, axis: int | None = None) -> Tensor:
     """A view with a new dimension of size 1."""
-    return _unsqueeze(input, dim)
+    return _unsqueeze(input, dim if axis is None else axis)
 
 
 _squeeze = view_op("squeeze.dims(int[] dim)")
@@ -330,8 +330,9 @@ def _(x: Tensor, dims: Shape) -> Spec:
 
 
 @public()
-def squeeze(input: Tensor, *dims: Any, dim: int | Sequence[int] | None = None) -> Tensor:
+def squeeze(input: Tensor, *dims: Any, dim: Any = None, axis: Any = None) -> Tensor:
     """A view without the dimensions of size 1: all of them, or those among `dim`."""
+    dim = dim if axis is None else axis
     if not dims and dim is None:
         return _squeeze(input, tuple(range(input.ndim)))
     return _squeeze(input, sizes(dims or (dim,)))

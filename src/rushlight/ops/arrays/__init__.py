@@ -9,6 +9,7 @@ from . import (  # noqa: F401 (each registers its ops)
     ranks,
     scans,
     searching,
+    spacing,
     stacking,
     summaries,
 )

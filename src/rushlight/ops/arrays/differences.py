@@ -7,9 +7,8 @@ from typing import Any
 
 from ...core import dtypes
 from ...core.geometry import wrap_dim, wrap_dims
-from ...core.schema import number
 from ...core.tensor import Tensor
-from ..checks import check_tensors
+from ..checks import check_tensors, checked_number
 from ..joining import cat
 from ..namespace import function, public
 from ..slices import slice_op
@@ -27,6 +26,8 @@ def diff(
     dim: int = -1,
     prepend: Tensor | None = None,
     append: Tensor | None = None,
+    *,
+    axis: int | None = None,
 ) -> Tensor:
     """The differences of neighbours along `dim`, taken `n` times, after joining on the extras."""
     parts = [t for t in (prepend, input, append) if t is not None]
@@ -35,7 +36,7 @@ def diff(
         raise RuntimeError("diff expects input to be at least one-dimensional")
     if n < 0:
         raise RuntimeError(f"diff: order must be non-negative but got {n}")
-    dim = wrap_dim(dim, input.ndim)
+    dim = wrap_dim(dim if axis is None else axis, input.ndim)
     if n == 0:
         return input.clone()
     x = cat(parts, dim) if len(parts) > 1 else input
@@ -92,7 +93,9 @@ def gradient(
     named = range(input.ndim) if dim is None else dim if isinstance(dim, Sequence) else [dim]
     dims = wrap_dims(named, input.ndim)
     if not isinstance(spacing, Sequence):
-        spacing = [1 if spacing is None else number(spacing)] * len(dims)
+        spacing = [1 if spacing is None else checked_number("gradient", "spacing", spacing)] * len(
+            dims
+        )
     if len(spacing) != len(dims):
         raise RuntimeError(
             "torch.gradient expected spacing to be unspecified, a scalar or a list with an item "
@@ -122,7 +125,7 @@ def _doubled_areas(name: str, y: Tensor, x: Tensor | None, dx: Any, dim: int) ->
     dim = y._rl_axis(dim)
     before, after = _neighbours(y, dim)
     if x is None:
-        step = 1 if dx is None else number(dx)
+        step = 1 if dx is None else checked_number(name, "dx", dx)
         if isinstance(step, bool | complex):
             raise RuntimeError(f"{name}: Currently, we only support dx as a real number.")
         return before + after, dim, step / 2

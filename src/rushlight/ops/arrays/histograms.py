@@ -7,13 +7,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from ...core import dtypes
-from ...core.schema import integer, number
+from ...core.schema import integer
 from ...core.tensor import Tensor
 from .. import return_types
-from ..checks import check_tensors, read_size, require
-from ..creation import linspace
+from ..checks import check_tensors, checked_number, read_size, require
 from ..namespace import function, public
 from .searching import searchsorted
+from .spacing import linspace
 
 _Histogram = return_types._define("histogram", "hist bin_edges")
 _Histogramdd = return_types._define("histogramdd", "hist bin_edges")
@@ -67,7 +67,7 @@ def _limits(name: str, x: Tensor, given: Sequence[Any] | None, margin: float) ->
         complaint = f"torch.{name}: the range of the input is not finite"
         spare = require((low == high) * margin, low.isfinite() & high.isfinite(), complaint)
         return low - spare, high + spare
-    start, end = map(number, given)
+    start, end = (checked_number(name, "a limit", limit) for limit in given)
     if not (math.isfinite(start) and math.isfinite(end)):
         raise RuntimeError(f"torch.{name}: range of [{start}, {end}] is not finite")
     if start > end:

@@ -10,12 +10,11 @@ import numpy as np
 
 from ...core import dtypes
 from ...core.op import Op
-from ...core.schema import number
 from ...core.tensor import Spec, Tensor
 from ...kernels import casts
 from ...kernels import sorting as kernels
 from .. import return_types
-from ..checks import check_ordered, check_tensors, exact_out, require
+from ..checks import check_ordered, check_tensors, checked_number, exact_out, require
 from ..namespace import public
 from ..peaks import check_not_empty, selection
 from ..sums import numpy_names, reduced_dims, reduced_shape
@@ -146,7 +145,7 @@ _ROUNDINGS = {"lower": "floor", "higher": "ceil", "nearest": "round"}
 def _fractions(name: str, x: Tensor, q: Any) -> Tensor:
     complaint = f"{name}() q values must be in the range [0, 1]"
     if not isinstance(q, Tensor):
-        if not 0 <= number(q) <= 1:
+        if not 0 <= checked_number(name, "q, if not a Tensor,", q) <= 1:
             raise RuntimeError(f"{complaint}, but got {q}")
         return x.new_full((), q)
     if q.ndim > 1:

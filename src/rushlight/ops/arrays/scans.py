@@ -147,8 +147,8 @@ def _publish_extreme(name: str, word: str, ufunc: np.ufunc) -> None:
         check_ordered(name, x)
         return Spec(x._rl_shape, x._rl_dtype), Spec(x._rl_shape, dtypes.int64)
 
-    def form(input: Tensor, dim: int) -> Any:
-        return named(*op(input, dim))
+    def form(input: Tensor, dim: int | None = None, **aliases: Any) -> Any:
+        return named(*op(input, scan_dim(name, dim, aliases)))
 
     form.__name__ = form.__qualname__ = name
     form.__doc__ = f"The {word} value so far along `dim`, and where it was last seen."

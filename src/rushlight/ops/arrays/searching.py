@@ -12,10 +12,10 @@ from ...core import dtypes
 from ...core.geometry import wrap_dim
 from ...core.op import Op
 from ...core.promotion import common_dtype
-from ...core.schema import integer, number
+from ...core.schema import integer
 from ...core.tensor import Spec, Tensor
 from ...kernels import searching as kernels
-from ..checks import check_ordered, check_tensors
+from ..checks import check_ordered, check_tensors, checked_number
 from ..creation import arange
 from ..joining import cat, stack
 from ..namespace import function, public
@@ -84,18 +84,18 @@ def _(size: int, batched: Sequence[Any], sequence: Tensor, x: Tensor, *rest: Any
     return _search.apply(sequence, rows, *rest).view(x.shape)
 
 
-def _as_tensor(value: Any, beside: Tensor) -> Tensor:
+def _as_tensor(name: str, value: Any, beside: Tensor) -> Tensor:
     """A tensor, or a number in the dtype that it would be compared with `beside` in."""
     if isinstance(value, Tensor):
         return value
-    value = number(value)
+    value = checked_number(name, "what is sought, if not a Tensor,", value)
     dtype = common_dtype([beside, value])
     return beside.new_full((), value, dtype=dtype if dtype._differentiable else dtypes.int64)
 
 
 def _searched(sequence: Tensor, values: Any, *options: Any) -> Tensor:
     check_tensors("searchsorted", sequence)
-    x = _as_tensor(values, sequence)
+    x = _as_tensor("searchsorted", values, sequence)
     if x is not values:  # so that a large integer does not wrap round
         sequence = sequence.to(x.dtype)
     found: Tensor = _search(sequence.detach(), x.detach(), *options)
@@ -134,9 +134,9 @@ def isin(
     """Whether each of `elements` equals one of `test_elements`. Either may be a number."""
     if not isinstance(test_elements, Tensor):
         check_tensors("isin", elements)
-        found: Tensor = elements == number(test_elements)
+        found: Tensor = elements == checked_number("isin", "a lone test element", test_elements)
     else:
-        x = _as_tensor(elements, test_elements).detach()
+        x = _as_tensor("isin", elements, test_elements).detach()
         dtype = common_dtype([x, test_elements])
         x, members = x.to(dtype), test_elements.detach().to(dtype).flatten().sort().values
         if members.shape[0] == 0:
@@ -177,6 +177,8 @@ def _distinct(
     name: str, x: Tensor, inverse: bool, counts: bool, dim: int | None, sort: bool
 ) -> Any:
     check_tensors(name, x)
+    if sort:
+        check_ordered(name, x)
     x, order = x.detach(), None
     if dim is None:
         items = x.flatten()

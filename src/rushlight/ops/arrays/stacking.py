@@ -243,6 +243,7 @@ def repeat_interleave(
     dim: int | None = None,
     *,
     output_size: int | None = None,
+    axis: int | None = None,
 ) -> Tensor:
     """Repeat each slice along `dim`, or each element, in its place. Given counts alone, indices."""
     if input is None or repeats is None:
@@ -250,6 +251,7 @@ def repeat_interleave(
         check_tensors("repeat_interleave", counts)
         return _each_repeated(counts, output_size)
     check_tensors("repeat_interleave", input)
+    dim = dim if axis is None else axis
     x, dim = (input.flatten(), 0) if dim is None else (input, input._rl_axis(dim))
     size = x.shape[dim]
     if isinstance(repeats, Tensor):
