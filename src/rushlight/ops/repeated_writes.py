@@ -32,7 +32,7 @@ def run_in_turns(kernel: Callable[..., Any], out: np.ndarray, *args: Any) -> boo
     target = out.transpose(axes)
     operands = [x.transpose(axes) if type(x) is np.ndarray else x for x in spread]
 
-    grid = np.indices(target.shape, sparse=True)
+    grid: Any = np.indices(target.shape, sparse=True)
     places = np.ravel(sum(index * stride for index, stride in zip(grid, target.strides)))
     order = np.argsort(places, kind="stable")
     # Where each place's run of elements starts and stops in `order`. A turn takes one from each.
