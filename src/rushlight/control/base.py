@@ -135,9 +135,7 @@ class ControlFlow(HigherOrderOperator):
         return True
 
     def _dispatch(self, /, *args: Any, **kwargs: Any) -> Any:
-        if not is_tracing():  # a tape is being played
-            return self.eager(*args)
-        if not self.stays_whole(*args):
+        if not (is_tracing() and self.stays_whole(*args)):  # a tape may be played outside a trace
             return self.eager(*args)
         return super()._dispatch(*args)
 
@@ -153,8 +151,11 @@ class ControlFlow(HigherOrderOperator):
         if all(isinstance(args[n], Tape) for n in self.bodies):
             return args
         recorder, examples, closed = Recorder(self.who), self.examples(*args), list(args)
-        for position in self.bodies:
-            closed[position] = recorder.record(args[position], examples, args[-1])
+        try:
+            for position in self.bodies:
+                closed[position] = recorder.record(args[position], examples, args[-1])
+        finally:
+            recorder.fake_mode.has_ended = True
         closed[-1] = tuple(original for _, original in recorder.captured)
         self.check(*closed)
         return tuple(closed)

@@ -12,7 +12,7 @@ from ..core.tensor import Tensor
 from ..ops.namespace import FUNCTIONS
 from .base import Batches, Body, ControlFlow, Sparse, is_tracing, lacks_data
 from .derivatives import pulled, pushed
-from .guards import Masked
+from .guards import Masked, active_masks, where_wanted
 from .predicates import as_predicate, holds_anywhere, is_batched
 from .trees import Results, as_flat, check_alike, check_callable, split
 
@@ -43,7 +43,9 @@ class Cond(ControlFlow):
         else:
             branches = [(true_fn, pred), (false_fn, ~pred)]
             if not (abstract or is_tracing()):
-                branches = [pair for pair in branches if holds_anywhere(pair[1])] or branches
+                masks = active_masks()
+                wanted = [pair for pair in branches if holds_anywhere(where_wanted(pair[1], masks))]
+                branches = wanted or branches
             results = [Masked("cond", mask).call(branch, operands) for branch, mask in branches]
         check_alike("cond", _BRANCHES, results[0], results[-1])
         return tuple(t.contiguous() for t in select(pred, results[0], results[-1]))

@@ -3,15 +3,19 @@ members of a batch only."""
 
 from __future__ import annotations
 
+import functools
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core import dtypes
 from ..core.op import Op
 from ..core.pytree import tree_leaves
-from ..core.state import local
+from ..core.state import local, override
 from ..core.tensor import Tensor
+from ..ops.namespace import FUNCTIONS
 from ..transforms.scopes import Scope, is_opaque_subclass, may_be_differentiated
+from .predicates import is_batched
 
 
 class UnsupportedAliasMutationException(RuntimeError):
@@ -57,44 +61,67 @@ def pure(who: str, body: Callable[..., Any], may_alias: bool) -> Callable[..., A
     return checked
 
 
-# Integer operands that an op refuses some values of, with a value that it always takes.
+# Integer and bool operands that an op refuses some values of, with a value that it always takes.
 _POSITIONS = {"index": 0, "indices": 0, "target": 0}
-_DIVISIONS = ("div", "floor_divide", "remainder", "fmod")
+_SAFE_VALUES = {
+    **{name: {"other": 1} for name in ("div", "floor_divide", "remainder", "fmod")},
+    "one_hot": {"self": 0},
+    "require": {"ok": True},
+}
 
 
 class Masked(Scope):
     """Runs a body for a whole batch, though only those where `members` holds want it.
 
     The others' results are thrown away. They send no gradient back, not even NaN, and cannot fail
-    on a bad index or a zero divisor.
+    on a bad index, a zero divisor or a matrix that does not factorize.
     """
 
     def __init__(self, who: str, members: Tensor) -> None:
         super().__init__()
         self.who, self.members = who, members
+        self._grad_enabled = local.state.grad_enabled
 
     def enter(self, t: Tensor) -> Tensor:
-        if is_opaque_subclass(t) or not may_be_differentiated(t):
-            return t
-        return t.where(self.members, t.detach())
+        with override(grad_enabled=self._grad_enabled):  # its first use may be under no_grad
+            if is_opaque_subclass(t) or not may_be_differentiated(t):
+                return t
+            return t.where(self.members, t.detach())
 
     def check_write(self, name: str, source: Tensor) -> None:
         raise mutation(self.who, name, source, "With a batched predicate")
 
     def apply(self, op: Op, args: list[Any]) -> Any:
-        safe = {"other": 1} if op._opname.rstrip("_") in _DIVISIONS else _POSITIONS
+        safe = _SAFE_VALUES.get(op._opname.rstrip("_"), _POSITIONS)
         for position, name in enumerate(op._schema.names):
             if name in safe:
-                args[position] = self._made_safe(args[position], safe[name])
+                args[position] = self._made_safe(op, args[position], safe[name])
+            elif name == "check_errors" and args[position] and self._may_fail(op, args[0]):
+                identity = FUNCTIONS["eye"](*args[0].shape[-2:], dtype=args[0].dtype)
+                args[0] = args[0].where(self.members, identity.to(args[0].device))
         return op.apply(*args)
 
-    def _made_safe(self, operand: Any, value: int) -> Any:
+    def _may_fail(self, op: Op, operand: Tensor) -> bool:
+        """Whether `operand` could be refused on behalf of the other members alone."""
+        # Only a trace runs a body that no member wants. Elsewhere what all share stays unbatched,
+        # so that the body can still read it, or write it to a tensor that it made.
+        state = local.state
+        return is_batched(operand) or (bool(state.tracer or state.fake_mode) and not op.mutates)
+
+    def _made_safe(self, op: Op, operand: Any, value: int) -> Any:
         if isinstance(operand, list):
-            return [self._made_safe(item, value) for item in operand]
-        is_integer = isinstance(operand, Tensor) and operand.dtype in (dtypes.int64, dtypes.int32)
-        return operand.where(self.members, value) if is_integer else operand
+            return [self._made_safe(op, item, value) for item in operand]
+        kinds = (dtypes.bool_,) if value is True else (dtypes.int64, dtypes.int32)
+        if isinstance(operand, Tensor) and operand.dtype in kinds and self._may_fail(op, operand):
+            return operand.where(self.members, value)
+        return operand
 
 
 def active_masks() -> Sequence[Tensor]:
     """For each masked body that is running, the members that it runs for."""
     return [level.members for level in local.state.levels if isinstance(level, Masked)]
+
+
+def where_wanted(pred: Tensor, masks: Sequence[Tensor]) -> Tensor:
+    """`pred`, but false for the members that are here only because others are."""
+    return functools.reduce(operator.and_, masks, pred)

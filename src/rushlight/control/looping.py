@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import functools
 import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..core import dtypes
 from ..core.pytree import tree_flatten
-from ..core.state import local
+from ..core.state import local, override
 from ..core.symbolic import SymBool, SymInt
 from ..core.tensor import Tensor
 from ..ops.namespace import FUNCTIONS
@@ -17,7 +16,7 @@ from ..transforms.levels import enters_dims
 from .base import Batches, Body, ControlFlow, Sparse, lacks_data
 from .branching import select
 from .derivatives import between, differentiable, filled, pulled, pushed
-from .guards import Masked, active_masks
+from .guards import Masked, active_masks, where_wanted
 from .predicates import as_predicate, holds_anywhere, is_batched
 from .tape import Tape
 from .trees import check_alike, check_callable, entangled, whole
@@ -42,12 +41,26 @@ def _test(cond_fn: Body, *args: Any) -> Any:
     return as_predicate("while_loop", "the result of `cond_fn`", result)
 
 
-def _masked_trip(pred: Tensor, body_fn: Body, carry: Sequence[Any], operands: Any) -> Any:
-    """One trip for the members where `pred` holds."""
-    carry = list(map(_as_tensor, carry))
-    new = list(map(_as_tensor, Masked("while_loop", pred).call(body_fn, [*carry, *operands])))
-    check_alike("while_loop", _CARRIES, carry, new)
-    return select(pred, new, carry)
+def _has_no_one_value(pred: Tensor) -> bool:
+    if pred._rl_array is not None and not local.state.fake_mode:
+        return False
+    return pred._rl_intercept is not None or lacks_data(pred) or is_batched(pred)
+
+
+def _masked_trip(
+    going: Tensor, cond_fn: Body, body_fn: Body, carry: Any, last: Any, operands: Any
+) -> tuple[Tensor, list[Any], tuple[Tensor, ...]]:
+    """One trip for the members that are `going`: which go on, with what, and each one's `last`."""
+    new = Masked("while_loop", going).call(body_fn, [*carry, *operands])
+    tensors = list(map(_as_tensor, new))
+    check_alike("while_loop", _CARRIES, last, tensors)
+    last = select(going, tensors, last)
+    # Those still going have made the same trips, so a Python number is the same for them all.
+    carry = [t if isinstance(value, Tensor) else value for value, t in zip(new, last)]
+    with override(grad_enabled=False):  # no gradient passes through a test
+        scope = Masked("while_loop", going)
+    # A member that has stopped stays so, even if the test is random.
+    return going & scope.call(_test, [cond_fn, *carry, *operands]), carry, last
 
 
 class WhileLoop(ControlFlow):
@@ -59,9 +72,8 @@ class WhileLoop(ControlFlow):
         if not masks or isinstance(cond_fn, Tape):
             return super().__call__(cond_fn, *rest)
 
-        # A member that is here only because others are might never finish.
-        def test(*args: Any) -> Any:
-            return functools.reduce(operator.and_, masks, _as_tensor(_test(cond_fn, *args)))
+        def test(*args: Any) -> Any:  # the other members might never finish
+            return where_wanted(_as_tensor(_test(cond_fn, *args)), masks)
 
         return super().__call__(test, *rest)
 
@@ -69,25 +81,28 @@ class WhileLoop(ControlFlow):
         first = carry
         while True:
             pred = _test(cond_fn, *carry, *operands)
-            if isinstance(pred, Tensor) and (pred._rl_array is None or local.state.fake_mode):
-                if pred._rl_intercept is not None:  # it has dims that the carry lacks
-                    resume = enters_dims(lambda _, *now: self.eager(cond_fn, body_fn, *now))
-                    return tuple(resume(pred, carry, operands))
-                if lacks_data(pred):
-                    return self._abstract(pred, body_fn, carry, operands)
-                if is_batched(pred):
-                    if not holds_anywhere(pred):
-                        break
-                    carry = _masked_trip(pred, body_fn, carry, operands)
-                    continue
+            if isinstance(pred, Tensor) and _has_no_one_value(pred):
+                last = [_as_tensor(t).clone() for t in carry]
+                return self._by_member(pred, cond_fn, body_fn, carry, last, operands)
             if not pred:
                 break
             carry = body_fn(*carry, *operands)
         # A graph may go on to write to the results.
         return tuple(t.clone() if carry is first and isinstance(t, Tensor) else t for t in carry)
 
-    def _abstract(self, pred: Tensor, body_fn: Body, carry: Any, operands: Any) -> Any:
-        carry = list(map(_as_tensor, carry))
+    def _by_member(
+        self, going: Tensor, cond_fn: Body, body_fn: Body, carry: Any, last: Any, operands: Any
+    ) -> tuple[Any, ...]:
+        while going._rl_intercept is None:
+            if lacks_data(going):
+                return self._abstract(going, body_fn, last, operands)
+            if not holds_anywhere(going):
+                return tuple(last)
+            going, carry, last = _masked_trip(going, cond_fn, body_fn, carry, last, operands)
+        # The test has dims that the carry lacked.
+        return tuple(enters_dims(self._by_member)(going, cond_fn, body_fn, carry, last, operands))
+
+    def _abstract(self, pred: Tensor, body_fn: Body, carry: Any, operands: Any) -> tuple[Any, ...]:
         new = list(map(_as_tensor, body_fn(*carry, *operands)))
         check_alike("while_loop", _CARRIES, carry, new)
         return tuple(entangled(select(pred, new, carry), new))
@@ -112,13 +127,14 @@ class WhileLoop(ControlFlow):
     def batch(self, batches: Batches, cond_fn: Body, body_fn: Body, carry: Any, _: Any) -> Any:
         count = len(carry)
 
-        def trip(*args: Tensor) -> Any:
-            return _masked_trip(_test(cond_fn, *args), body_fn, args[:count], args[count:])
+        def trip(going: Tensor, *args: Tensor) -> Any:
+            now, operands = args[:count], args[count:]
+            going, _, last = _masked_trip(going, cond_fn, body_fn, now, now, operands)
+            return going, *last
 
-        def any_left(*args: Tensor) -> Tensor:
-            return batches.body(cond_fn)(*args)[0].any()
-
-        return self(any_left, batches.body(trip), batches.of(carry), batches.operands)
+        carry = batches.of(carry)
+        start = [*batches.body(cond_fn)(*carry, *batches.operands), *carry]
+        return self(lambda going, *_: going.any(), batches.body(trip), start, batches.operands)[1:]
 
     def pull_back(self, grads: Sparse, wanted: list[int], *args: Any) -> Sparse:
         # A graph has no room for a number of carries that is unknown until it runs, so each trip
@@ -171,12 +187,18 @@ def while_loop(
             f"{type(carried_inputs).__name__}"
         )
     leaves, structure = tree_flatten(tuple(carried_inputs))
-    _check_carried("`carried_inputs`", leaves)
+    absent = [position for position, leaf in enumerate(leaves) if leaf is None]
     container: Any = getattr(carried_inputs, "_make", type(carried_inputs))
+
+    def build(carry: Sequence[Any]) -> Any:
+        carry = list(carry)
+        for position in absent:
+            carry.insert(position, None)
+        return structure.unflatten(carry)
 
     def body(*carry: Any) -> list[Any]:
         nonlocal container
-        result = body_fn(*structure.unflatten(carry))
+        result = body_fn(*build(carry))
         if not isinstance(result, tuple | list):  # the one thing that is carried, bare
             result, container = (result,), operator.itemgetter(0)
         try:
@@ -186,19 +208,25 @@ def while_loop(
                 f"while_loop: {_CARRIES} must have the same structure, but got {structure} and "
                 f"{tree_flatten(result)[1]}"
             ) from None
-        _check_carried("the results of `body_fn`", new)
-        return new
+        return _carried("the results of `body_fn`", new, absent)
 
-    last = while_loop_op(
-        lambda *carry: cond_fn(*structure.unflatten(carry)), body, tuple(leaves), ()
-    )
-    return container(structure.unflatten(last))
+    first = tuple(_carried("`carried_inputs`", leaves, absent))
+    last = while_loop_op(lambda *carry: cond_fn(*build(carry)), body, first, ())
+    return container(build(last))
 
 
-def _check_carried(what: str, leaves: Sequence[Any]) -> None:
+def _carried(what: str, leaves: Sequence[Any], absent: Sequence[int]) -> list[Any]:
+    """The leaves but those that are None from the start."""
     for position, leaf in enumerate(leaves):
-        if not isinstance(leaf, (Tensor, *_NUMBERS)):
+        if position in absent:
+            if leaf is not None:
+                raise RuntimeError(
+                    f"while_loop: {_CARRIES} must have the same structure, but their leaf "
+                    f"{position} is None in one and of type {type(leaf).__name__} in the other"
+                )
+        elif not isinstance(leaf, (Tensor, *_NUMBERS)):
             raise RuntimeError(
                 f"while_loop: {what} must hold only tensors and numbers, but its leaf {position} "
                 f"is of type {type(leaf).__name__}"
             )
+    return [leaf for leaf in leaves if leaf is not None]

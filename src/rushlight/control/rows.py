@@ -11,9 +11,10 @@ from typing import Any
 from ..core.devices import contiguous_format
 from ..core.op import Op
 from ..core.tensor import Spec, Tensor
+from ..ops import aten
 from ..ops.namespace import FUNCTIONS
 from ..transforms.batching import Vmap
-from ..transforms.levels import Wrapper
+from ..transforms.levels import Wrapper, layers_of
 from ..transforms.scopes import Scope
 from .base import Body, lacks_data
 from .scanning import rows_of, stacked
@@ -30,6 +31,23 @@ class _Abandon(BaseException):
         self.level, self.rows = level, rows
 
 
+class _Row(Wrapper):
+    """A member of a batch has no history of its own, to show or to hang a hook on."""
+
+    def _check_untracked(self) -> None:
+        if any(layer._rl_requires_grad for layer in layers_of(self)) and self._rl_level.active:
+            raise _Abandon(self._rl_level)
+
+    @property
+    def requires_grad(self) -> bool:  # type: ignore[override]
+        self._check_untracked()
+        return False
+
+    @property
+    def grad_fn(self) -> None:  # type: ignore[override]
+        self._check_untracked()
+
+
 class _Chunk(Vmap):
     """Gives up before an op that it cannot batch, or that would take too much memory."""
 
@@ -39,6 +57,8 @@ class _Chunk(Vmap):
         self._held = 0
 
     def run(self, op: Op, args: Sequence[Any]) -> Any:
+        if op is aten.empty.memory_format:  # to be filled, as a lazy module's parameters are
+            raise _Abandon(self)
         try:
             return super().run(op, args)
         except Exception:  # if the fault is the body's, the loop will meet it again
@@ -49,8 +69,11 @@ class _Chunk(Vmap):
         if op.is_view:
             return
         needed = _bytes(specs) if type(specs) is Spec else sum(map(_bytes, filter(None, specs)))
-        if op.batches_operands:  # the rule may copy one for each row
-            needed += sum(_bytes(t) for t in op.tensors(args) if not self.owns(t))
+        for t in op.tensors(
+            args
+        ):  # the rule may copy an expanded one, or a shared one for each row
+            if 0 in (t._rl_strides or ()) if self.owns(t) else op.batches_operands:
+                needed += _bytes(t)
         self._make_room(needed)
 
     def _make_room(self, needed: int) -> None:
@@ -59,6 +82,11 @@ class _Chunk(Vmap):
             self._held = sum(size for _, size in self._live)
         if (self._held + needed) * self.size > CHUNK_BYTES:
             raise _Abandon(self, min(CHUNK_BYTES // (2 * (self._held + needed)), self.size // 2))
+
+    def member_of(self, batch: Tensor) -> Any:
+        member = super().member_of(batch)
+        member.__class__ = _Row
+        return member
 
     def _new_member(self, batch: Tensor) -> Any:
         member = super()._new_member(batch)

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..core.tensor import Tensor
 from ..ops.namespace import FUNCTIONS
+from ..transforms.levels import layers_of
 from ..transforms.scopes import may_be_differentiated
 from .base import Batches, Body, ControlFlow, Sparse, lacks_data, swapped
 from .derivatives import between, differentiable, filled, pulled, pushed
@@ -147,12 +148,21 @@ def scan(
         return flatten(result)
 
     simple = layout.is_tensor and row_layout.is_tensor
-    results = scan_op(body_of_tensors if simple else body, first, flipped(rows, reverse), ())
+    ordered = flipped(rows, reverse)
+    versions = [_version(t) for t in ordered]
+    results = scan_op(body_of_tensors if simple else body, first, ordered, ())
+    for original, copy, version in zip(rows, ordered, versions):
+        if reverse and _version(copy) != version:  # the body wrote to its rows
+            original.copy_(copy.flip(0))
     place = dim % rows[0].ndim
     stacks = [
         y.movedim(0, place) if 0 < place < y.ndim else y for y in flipped(results[count:], reverse)
     ]
     return layout.build(results[:count]), ys.build(stacks)
+
+
+def _version(t: Tensor) -> int:
+    return layers_of(t)[-1]._rl_counter[0]
 
 
 def flipped(tensors: Sequence[Tensor], reverse: bool) -> list[Tensor]:

@@ -58,6 +58,12 @@ def _place(t: Tensor) -> tuple[Any, ...]:
     return t._rl_shape, t._rl_strides, t._rl_offset, t._rl_dtype
 
 
+def _has_hooks(t: Tensor) -> bool:
+    if t._rl_edge is not None:
+        return t._rl_edge[0]._hooks is not None
+    return bool(t._rl_extras and t._rl_extras.hooks)
+
+
 class Recorder(StandIns):
     """Records the bodies of one call, which share what they capture."""
 
@@ -80,6 +86,11 @@ class Recorder(StandIns):
             for position, t in enumerate(result if isinstance(result, tuple | list) else [result]):
                 outputs.append(self._output(position, t, outputs))
         tape.outputs = tuple(outputs)
+        if any(_has_hooks(t) for family in self._by_counter.values() for t in family):
+            raise NotImplementedError(
+                f"{self.who}: under tracing, its body cannot register backward hooks, which its "
+                "derivative would not run. Use an autograd.Function, or trace under no_grad."
+            )
         return tape
 
     def _input(self, spec: Spec, like: Tensor) -> Tensor:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Self
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
+from ..core.devices import META
 from ..core.execute import map_results, run_without_data
 from ..core.modes import is_traceable_wrapper_subclass
 from ..core.op import Op
@@ -49,6 +50,8 @@ class FakeTensorMode:
     """Inside its `with` block, new tensors are fake. Ops on those are fake outside it too."""
 
     shape_env = None
+    #: Set when the trace that it served has ended. Its fakes must not swallow later, real work.
+    has_ended = False
 
     def __init__(
         self,
@@ -90,7 +93,7 @@ class FakeTensorMode:
         return fake
 
     def from_tensor(self, tensor: Tensor, *, static_shapes: bool | None = None) -> Any:
-        """A fake leaf like `tensor`, the same each time. Fakes share memory as originals do."""
+        """A fake like `tensor`, the same each time. Fakes share memory as originals do."""
         if not isinstance(tensor, Tensor):
             raise TypeError(f"from_tensor: expected a Tensor, not {type(tensor).__name__}")
         if isinstance(tensor, FakeTensor):
@@ -116,10 +119,15 @@ class FakeTensorMode:
             fake = self._claim(on_storage(storage, spec_of(t), FakeTensor))
             fake._rl_counter = counter
         fake._rl_requires_grad = t._rl_requires_grad
+        take_history(fake, t)
+        if getattr(t, "_rl_mark", None) == "_is_param" or getattr(t, "_is_param", False):
+            fake._is_param = True
         return fake
 
     def run(self, op: Op, args: Sequence[Any]) -> Any:
         tensors = op.tensors(args)
+        for t in tensors:
+            check_current(op._opname, t)
         real = [t for t in tensors if t._rl_array is not None]
         if op.compute_rule is not None and not op._schema.is_mutable:
             raise _reads_values(op, tensors[0])
@@ -131,6 +139,24 @@ class FakeTensorMode:
             )
         out = run_without_data(op, op.map_tensors(self.from_tensor, args), FakeTensor)
         return args[0] if op.mutates else map_results(self._claim, out)
+
+
+def check_current(name: str, t: Tensor) -> None:
+    if isinstance(t, FakeTensor) and t.fake_mode.has_ended:
+        raise RuntimeError(
+            f"{name}: this fake tensor ({t.dtype}, shape {list(t.shape)}) was kept from a function "
+            "or a body that was traced, where it only stood for values. Return it instead."
+        )
+
+
+def take_history(fake: Tensor, original: Tensor) -> None:
+    """A fake for a tensor that is no leaf must be none, or autograd would refuse writes to it."""
+    if original._rl_edge is not None and fake._rl_edge is None:
+        source = without_data(spec_of(fake), META)
+        source._rl_requires_grad = True
+        blank = {"levels": (), "tracer": None, "modes": (), "fake_mode": None, "dual": None}
+        with override(**blank, tracking=True, grad_enabled=True):
+            fake._rl_edge = source.clone()._rl_edge
 
 
 _threads = threading.local()

@@ -121,6 +121,10 @@ class Scope(Level):
     def takes_whole(self, op: Op) -> bool:
         return True
 
+    def before_rebinding(self, t: Tensor) -> None:
+        if not self._has_made(t):
+            self.check_write("assigning to `data`", t)
+
     def _check_writes(self, name: str, targets: Sequence[Tensor]) -> None:
         for target in targets:
             if (source := self.source_of(target)) is not None:

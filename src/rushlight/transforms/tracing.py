@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import inspect
 import operator
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from contextlib import contextmanager
 from functools import reduce
 from typing import Any
 
@@ -16,8 +17,9 @@ from ..core.state import local, override
 from ..core.symbolic import Atom, ShapeEnv, SymBool, SymInt
 from ..core.tensor import Spec, Tensor, spec_of
 from ..ops import aten
-from .fake import FakeTensorMode
+from .fake import FakeTensorMode, check_current, maybe_get_fake_mode, take_history
 from .graphs.graph import Graph
+from .graphs.layouts import reliance_of
 from .graphs.node import Node, map_aggregate
 from .graphs.signature import Signature
 from .lowering import lower
@@ -45,6 +47,8 @@ class Tracer:
         self.graph, self.root = Graph(), Attributes()
         self.decompositions = decompositions or {}
         self.inputs: list[Any] = []
+        #: Set by `functionalize`, whose graph reads each input as the traced aliasing required.
+        self.relies_on_aliasing = False
         self._nodes: dict[Any, Node] = {}  # for tensors, atoms and the terms of sizes
         self._placeholders: list[Node] = []
         self._examples = FakeTensorMode()
@@ -190,6 +194,7 @@ class Tracer:
         return self._nodes[value]
 
     def _free_tensor(self, t: Tensor) -> Node:
+        check_current("make_fx", t)
         return self.attribute("_param_constant" if t._rl_requires_grad else "_tensor_constant", t)
 
     def _size(self, size: SymInt) -> Node:
@@ -300,32 +305,67 @@ def trace(
     leaves, structure = tree_flatten(args)
     for position, (name, leaf) in enumerate(zip(_input_names(function, args), leaves)):
         if isinstance(leaf, Tensor):
-            _check_input(position, leaf := release(leaf))
+            leaf = given = release(leaf)
+            _check_input(position, leaf)
             if mode == "symbolic":
                 leaf = scope.stand_in(leaf, symbols.geometry_of(position, leaf))
             elif nested:
                 leaf = scope.stand_in(leaf)
             elif mode == "fake":
                 leaf = scope.fake_mode.from_tensor(leaf)
+            if leaf is not given:
+                take_history(leaf, given)
             if any(leaf is earlier for earlier in tracer.inputs):
                 leaf = leaf.view_as(leaf)  # each placeholder needs a tensor of its own
             scope.lend(leaf, leaf)
         tracer.add_input(name, leaf)
     inputs = structure.unflatten(tracer.inputs)
     settings = {"tracer": tracer} | ({} if mode == "real" else {"fake_mode": scope.fake_mode})
-    with override(**scope.isolation(**settings) if nested else settings):
+    with override(**scope.isolation(**settings) if nested else settings), _ending(scope, tracer):
         result = scope.call(function, inputs) if transformed else function(*inputs)
         outputs, output_structure = tree_flatten(result)
-        outputs = [release(t) if isinstance(t, Tensor) else t for t in outputs]
+        outputs = [_as_output(position, leaf) for position, leaf in enumerate(outputs)]
         if _is_plain_nest(result):
             outputs, output_structure = output_structure.unflatten(outputs), None
         tracer.finish(outputs)
     originals = {id(fake): original for fake, original in scope.captured}
     tracer.root.update({name: originals.get(id(t), t) for name, t in tracer.root.items()})
+    reliance = reliance_of(list(tracer.graph.nodes))
+    if not tracer.relies_on_aliasing:
+        reliance.written.clear()
     origins = symbols.origins if mode == "symbolic" else None
     guards = list(symbols.env.guards.values())
-    tracer.graph._signature = Signature(structure, tracer.inputs, origins, guards, output_structure)
+    tracer.graph._signature = Signature(
+        structure, tracer.inputs, origins, guards, output_structure, reliance
+    )
     return tracer
+
+
+def _as_output(position: int, leaf: Any) -> Any:
+    if isinstance(leaf, Tensor):
+        return release(leaf)
+    # Any other result is built into the graph, and so would the tensors be that it holds.
+    slots = [getattr(leaf, name, None) for name in getattr(type(leaf), "__slots__", ())]
+    items = leaf.values() if isinstance(leaf, dict) else leaf if isinstance(leaf, Set) else ()
+    held = tree_flatten([*getattr(leaf, "__dict__", {}).values(), *slots, *items])[0]
+    if not callable(leaf) and any(isinstance(t, Tensor) for t in held):
+        raise RuntimeError(
+            f"make_fx: result {position} is a {type(leaf).__name__}, whose tensors a graph cannot "
+            "reach. Return them in a tuple, a list or a dict, or register it as a pytree node."
+        )
+    return leaf
+
+
+@contextmanager
+def _ending(scope: StandIns, tracer: Tracer) -> Iterator[None]:
+    """Afterwards, take back the fake gradients that a traced `backward` left on real tensors."""
+    try:
+        yield
+    finally:
+        scope.fake_mode.has_ended = True
+        for t in tracer.root.values():
+            if isinstance(t, Tensor) and maybe_get_fake_mode(t._rl_grad) is scope.fake_mode:
+                t._rl_grad = None
 
 
 def _is_plain_nest(tree: Any) -> bool:

@@ -15,6 +15,7 @@ from ...core.op import Op
 from ...core.state import local, override
 from ...core.tensor import Spec, Tensor, spec_of, without_data
 from ...core.views import Steps, check_in_place, replay
+from ...ops import aten
 from ...ops.copies import copy
 from ...ops.strided import as_strided_op, may_overlap, overlay, with_window, without_repeats
 from ..levels import Wrapper, layers_of
@@ -51,7 +52,11 @@ class _Memory:
             return new
         if spec.offset == 0 and geometry.is_dense(spec.shape, spec.stride()):
             return copy(self.value, new)
-        return with_window(self.value, new, spec)
+        # With no offset named, a trace holds for a tensor that starts anywhere in its storage.
+        new = without_repeats(new, spec)
+        return aten.as_strided_scatter.default.apply(
+            self.value, new, new._rl_shape, spec.stride(), None
+        )
 
 
 class WithoutWrites(Functional):
@@ -108,6 +113,20 @@ class WithoutWrites(Functional):
     def value_of(self, t: Tensor) -> Tensor:
         value: Tensor = self.unwrap(self._lift(t))
         return value
+
+    def before_exposing(self, t: Tensor) -> None:
+        if any(memory.written for memory in self._by_storage.get(t._rl_storage, ())):
+            raise RuntimeError(
+                f"functionalize: the memory of this tensor ({t.dtype}, shape {list(t.shape)}) "
+                "cannot be read directly, since writes reach it only when the function returns"
+            )
+
+    def before_rebinding(self, t: Tensor) -> None:
+        if id(t) in self._outside:
+            raise RuntimeError(
+                "functionalize: cannot assign to the `data` of a tensor that it has used. Use "
+                "`copy_` under `torch.no_grad()`."
+            )
 
     def run(self, op: Op, args: Sequence[Any]) -> Any:
         with self.suspended():
@@ -170,6 +189,8 @@ class WithoutWrites(Functional):
             check_batched_write("functionalize", memory.outside, [memory.value])
             if memory.tracked and may_be_differentiated(memory.value):
                 check_in_place("functionalize", memory.outside)
+        if memories and local.state.tracer:
+            local.state.tracer.relies_on_aliasing = True
         for memory in memories:
             with override(grad_enabled=memory.tracked):
                 target = without_repeats(memory.outside, memory.spec)

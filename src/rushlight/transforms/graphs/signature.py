@@ -11,6 +11,7 @@ from ...core.geometry import Shape
 from ...core.pytree import tree_flatten
 from ...core.symbolic import SYMBOLS, Atom, Guard, SymInt
 from ...core.tensor import Tensor
+from .layouts import Reliance, sharing
 
 
 class Signature:
@@ -23,8 +24,12 @@ class Signature:
         origins: dict[Atom, tuple[int, int]] | None,
         guards: Sequence[Guard],
         output_structure: Any,
+        reliance: Reliance,
     ) -> None:
         """`origins` gives the input and dimension of each symbol; None if sizes are not checked."""
+        self.strides = {n: inputs[n].stride() for n in reliance.strided}
+        self.offsets = {n: inputs[n]._rl_offset for n in reliance.placed}
+        self.written, self.sharing = reliance.written, sharing(inputs, reliance.written)
         self.structure, self.output_structure = structure, output_structure
         self.origins, self.guards = origins or {}, guards
         self.inputs = [
@@ -36,9 +41,12 @@ class Signature:
 
     def check(self, args: tuple[Any, ...]) -> list[Any]:
         """The leaves of `args`."""
-        leaves, structure = tree_flatten(args)
-        if structure != self.structure:
-            raise RuntimeError(f"the graph was traced for {self.structure}, not {structure}")
+        try:  # which also puts a dict's items in the traced order
+            leaves: list[Any] = self.structure.flatten_up_to(args)
+        except ValueError:
+            raise RuntimeError(
+                f"the graph was traced for {self.structure}, not {tree_flatten(args)[1]}"
+            ) from None
         for position, (traced, leaf) in enumerate(zip(self.inputs, leaves)):
             if not (traced.admits(leaf) if isinstance(traced, _Shaped) else _same(traced, leaf)):
                 got = f"shape {list(leaf.shape)}" if isinstance(leaf, Tensor) else repr(leaf)
@@ -50,7 +58,25 @@ class Signature:
                     f"the trace relied on `{size} {SYMBOLS[relation]} 0`, which does not hold for "
                     f"{sizes}. Trace the function again for these sizes."
                 )
+        self._check_layouts(leaves)
         return leaves
+
+    def _check_layouts(self, leaves: list[Any]) -> None:
+        for position, traced in self.strides.items():
+            t, strides = leaves[position], [self._evaluate(stride, leaves) for stride in traced]
+            offset = self.offsets.get(position, t._rl_offset)
+            moved = any(size > 1 and a != b for size, a, b in zip(t.shape, strides, t.stride()))
+            if moved or offset != t._rl_offset:
+                raise RuntimeError(
+                    f"the trace relied on input {position} having strides {strides} and offset "
+                    f"{offset}, but it has {list(t.stride())} and {t._rl_offset}"
+                )
+        if self.written and (given := sharing(leaves, self.written)) != self.sharing:
+            changed = min(pair for pair, _ in given.items() ^ self.sharing.items())
+            raise RuntimeError(
+                "the trace was functionalized, so it relied on how its inputs share memory, and "
+                f"that has changed for inputs {changed}. Trace the function again for these."
+            )
 
     def restore(self, output: Any) -> Any:
         """What the traced function returns, for the graph's output."""
