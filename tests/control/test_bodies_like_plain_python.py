@@ -205,3 +205,13 @@ def test_a_tensor_kept_from_a_traced_body_is_refused(mode):
         make_fx(lambda xs: (map(body, xs), kept[0]), tracing_mode=mode)(X)
     with pytest.raises(RuntimeError, match="kept from a function or a body"):
         X.clone().add_(kept[0])
+
+
+def test_map_writes_through_numpy_once_a_row():
+    count = torch.zeros(1)
+
+    def body(x):
+        count.numpy()[0] += 1
+        return x * count
+
+    assert_close([map(body, X)], [X * torch.tensor([[1], [2], [3]])])

@@ -79,3 +79,8 @@ def test_leaving_the_meta_device_gives_real_memory():
     nn.init.ones_(layer.weight)
     assert layer.weight.sum().item() == 4
     assert torch.ones_like(torch.empty(2, device="meta"), device="cpu").tolist() == [1, 1]
+
+
+def test_a_copy_of_a_fake_module_has_parameters():
+    with FakeTensorMode():
+        assert isinstance(copy.deepcopy(nn.Linear(2, 2)).weight, nn.Parameter)

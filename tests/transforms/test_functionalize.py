@@ -1,6 +1,7 @@
 """`functionalize`, and traces of programs that view and write."""
 
 import copy
+import pickle
 
 import pytest
 import view_programs
@@ -170,3 +171,14 @@ def test_aliased_inputs_under_vmap(remove):
 
     x = torch.arange(6.0).view(2, 3)
     assert vmap(f)(x).tolist() == [[3, 4], [9, 10]] and x.tolist() == [[1, 2, 2], [4, 5, 5]]
+
+
+def test_reading_an_input_after_a_write_never_gives_its_old_values():
+    def after_a_write(read):
+        return functionalize(lambda x: read(x.add_(1)))(torch.tensor(1.0))
+
+    assert after_a_write(lambda x: (x.tolist(), f"{x:.1f}", float(x))) == (2, "2.0", 2)
+    for read in torch.Tensor.numpy, torch.from_dlpack, copy.deepcopy, pickle.dumps:
+        with pytest.raises(RuntimeError, match="cannot be read directly"):
+            after_a_write(read)
+    assert functionalize(torch.Tensor.numpy)(torch.ones(1)).tolist() == [1]

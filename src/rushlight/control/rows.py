@@ -83,6 +83,9 @@ class _Chunk(Vmap):
         if (self._held + needed) * self.size > CHUNK_BYTES:
             raise _Abandon(self, min(CHUNK_BYTES // (2 * (self._held + needed)), self.size // 2))
 
+    def before_exposing(self, t: Tensor) -> None:
+        raise _Abandon(self)  # NumPy may write to it
+
     def member_of(self, batch: Tensor) -> Any:
         member = super().member_of(batch)
         member.__class__ = _Row

@@ -116,9 +116,15 @@ def frombuffer(
     return t.requires_grad_() if requires_grad else t
 
 
+def expose(t: Tensor) -> None:
+    """Tell the running transforms, which see only ops, that memory is about to be reached."""
+    for level in local.state.levels:
+        level.before_exposing(t)
+
+
 def exported(name: str, t: Tensor) -> np.ndarray:
     """A fresh view of a tensor's memory for another library, which pins that memory in place."""
-    t = release(t)
+    expose(t := release(t))
     if t._rl_level is not None:
         raise RuntimeError(
             f"{name}: Cannot access data pointer of Tensor that doesn't have storage: it belongs "

@@ -12,6 +12,7 @@ from ..core.state import local
 from ..core.storage import UntypedStorage
 from ..core.tensor import Spec, Tensor, check_in_storage, on_storage, spec_of
 from .creation import leaf
+from .exchange import expose
 from .namespace import method
 
 
@@ -61,6 +62,7 @@ def _reduce(self: Tensor, protocol: Any) -> tuple[Any, ...]:
     t = release(self)
     if t._rl_level is not None:
         raise RuntimeError(f"cannot pickle a tensor that belongs to a running {t._rl_level.name}")
+    expose(t)
     cls = None if type(t) is Tensor else type(t)
     geometry = (t._rl_dtype._name, tuple(t._rl_shape), t.stride(), t._rl_offset)
     arguments = (cls, t.untyped_storage(), *geometry, t._rl_requires_grad)
@@ -79,7 +81,10 @@ def _deep_copy(self: Tensor, memo: dict[int, Any]) -> Tensor:
     by_op = t._rl_level is not None or hasattr(t, "fake_mode") or local.state.tracer
     if by_op:
         twin = t.detach().clone()
+        if getattr(t, "_is_param", False):
+            twin._is_param = True  # type: ignore[attr-defined]
     else:
+        expose(t)
         # The memo makes one copy of each storage, so tensors that shared memory still do.
         twin = on_storage(copy.deepcopy(t.untyped_storage(), memo), spec_of(t), type(t))
     memo[id(self)] = leaf(twin, t._rl_requires_grad)

@@ -52,8 +52,9 @@ def tolist(input: Tensor) -> Any:
     input = release(input)
     if _is_meta(input):
         raise NotImplementedError("Cannot copy out of meta tensor; no data!")
-    # A trace must see each read, or it would take the values for constants.
-    if input._rl_plain and input._rl_array is not None and not local.state.tracer:
+    # A trace would take the values for constants, and `functionalize` may hold newer ones.
+    state = local.state
+    if input._rl_plain and input._rl_array is not None and not (state.tracer or state.levels):
         return input._rl_array.tolist()
     return [tolist(row) for row in input.unbind(0)] if input._rl_shape else item(input)
 
@@ -144,5 +145,6 @@ def _contains(self: Tensor, element: Any) -> bool:
 def _format(self: Tensor, format_spec: str) -> str:
     t = release(self)
     if not t._rl_shape and (format_spec or type(t) is Tensor) and not _is_meta(t):
-        return format(item(t) if is_opaque(t) else t._rl_array.item(), format_spec)
+        by_op = is_opaque(t) or local.state.levels
+        return format(item(t) if by_op else t._rl_array.item(), format_spec)
     return object.__format__(self, format_spec)

@@ -70,6 +70,12 @@ class Level:
         """Whether `run` can handle a fused op, which otherwise decomposes."""
         return False
 
+    def before_exposing(self, t: Tensor) -> None:
+        """Told that the memory of `t` is about to be reached without an op."""
+
+    def before_rebinding(self, t: Tensor) -> None:
+        """Told that `t` is about to be given other memory."""
+
     @contextmanager
     def running(self, **settings: Any) -> Iterator[None]:
         was_active = self.active  # a custom Function's rules enter their level again

@@ -284,12 +284,13 @@ def _input_names(function: Callable[..., Any], args: tuple[Any, ...]) -> list[st
     return [f"{name}_{n + 1}" for name, leaves in pairs for n in range(len(leaves))]
 
 
-def _check_input(position: int, t: Tensor) -> None:
-    if is_opaque_subclass(t):
+def _plain(what: str, t: Tensor) -> Tensor:
+    if is_opaque_subclass(t := release(t)):
         raise NotImplementedError(
-            f"make_fx: input {position} is a {type(t).__name__}, and a graph takes only plain "
-            "tensors. Pass its inner tensors, or `order` its dims."
+            f"make_fx: {what} is a {type(t).__name__}, and a graph takes and gives only plain "
+            "tensors. Use its inner tensors, or `order` its dims."
         )
+    return t
 
 
 def trace(
@@ -305,8 +306,7 @@ def trace(
     leaves, structure = tree_flatten(args)
     for position, (name, leaf) in enumerate(zip(_input_names(function, args), leaves)):
         if isinstance(leaf, Tensor):
-            leaf = given = release(leaf)
-            _check_input(position, leaf)
+            leaf = given = _plain(f"input {position}", leaf)
             if mode == "symbolic":
                 leaf = scope.stand_in(leaf, symbols.geometry_of(position, leaf))
             elif nested:
@@ -343,7 +343,7 @@ def trace(
 
 def _as_output(position: int, leaf: Any) -> Any:
     if isinstance(leaf, Tensor):
-        return release(leaf)
+        return _plain(f"result {position}", leaf)
     # Any other result is built into the graph, and so would the tensors be that it holds.
     slots = [getattr(leaf, name, None) for name in getattr(type(leaf), "__slots__", ())]
     items = leaf.values() if isinstance(leaf, dict) else leaf if isinstance(leaf, Set) else ()
