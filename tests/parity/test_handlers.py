@@ -83,7 +83,7 @@ def seen_by_a_subclass(lib, call, dtype="float32"):
 def public_names(lib, func):
     """Every name that users have for what a handler was given."""
     if getattr(func, "__name__", "") in ("__get__", "__set__"):
-        owners = (n for n in dir(lib.Tensor) if getattr(lib.Tensor, n) is func.__self__)
+        owners = (n for n in dir(lib.Tensor) if getattr(lib.Tensor, n, None) is func.__self__)
         return {f"{name}.{func.__name__}" for name in owners}
     if str(func).startswith("aten."):
         return {str(func)}
@@ -92,7 +92,7 @@ def public_names(lib, func):
         f"{prefix}.{name}"
         for prefix, space in spaces.items()
         for name in (dir(space) if space is lib.Tensor else list(vars(space)))
-        if getattr(space, name) is func
+        if getattr(space, name, None) is func
     }
 
 

@@ -323,3 +323,37 @@ def test_a_class_that_detach_would_lose_is_refused_as_a_parameter(rand):
 
     with pytest.raises(RuntimeError, match="Quiet requires that detach"):
         nn.Parameter(rand(2).as_subclass(Quiet))
+
+
+def test_a_table_of_handlers_arms_only_what_it_names():
+    run_fresh("""
+        import rushlight.quant
+        from rushlight.core import arming
+        from rushlight.quant.utils import TorchAOBaseTensor
+
+        w = rushlight.quant.Int8Tensor.from_hp(torch.ones(2, 2))
+        assert torch.sin(w).shape == F.linear(w, w).shape == (2, 2)
+
+        class Table(TorchAOBaseTensor):
+            pass
+        t, x, T = Table._make_wrapper_subclass(Table, (2, 2)), torch.ones(2, 2), torch.Tensor
+        calls = {
+            torch.sub: lambda: torch.sub(x, other=t),
+            T.mul: lambda: x * t,
+            T.add: lambda: 1 + t,
+            T.add_: lambda: x.__iadd__(t),
+            T.neg: lambda: -t,
+            T.lerp: lambda: x.lerp(x, t),
+            T.T.__get__: lambda: t.T,
+            torch.ops.aten.cos: lambda: torch.ops.aten.cos(t),
+            torch.ops.aten.exp.default: lambda: torch.ops.aten.exp.default(t),
+        }
+        for func, call in calls.items():
+            Table.implements_torch_function(func)(lambda func, *rest: func)
+            assert call() == func
+        assert not arming._holds and T.sin.__code__ is arming.original(T.sin).__code__
+
+        class Own(Table):
+            __torch_function__ = classmethod(lambda cls, func, *rest: func)
+        assert Own._make_wrapper_subclass(Own, (2,)).sin() is T.sin
+    """)

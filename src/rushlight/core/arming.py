@@ -4,7 +4,8 @@ Note [Arming]
 Looking for handlers in each call would slow small ops by a sixth, and few programs have any. So
 what users name is a function object of its own, whose code is swapped for code that looks only
 while a mode or an overriding class exists. The object stays the same, and so a handler can
-recognise `torch.add` however early it was imported.
+recognise `torch.add` however early it was imported. A `SELECTIVE` handler, such as that of
+quantized tensors, arms only the callables that it has a use for.
 
 Nothing announces a class that is not a tensor. A function at rest finds one as its first argument,
 or among the others once the call has failed, and arms everything then.
@@ -29,6 +30,9 @@ from .state import local
 
 #: An item for each function mode that is on, in any thread. Quicker to test than a state.
 MODES_IN_USE: list[None] = []
+
+#: Handlers that change only the calls which they have passed to `subclasses.watch`.
+SELECTIVE: set[Any] = set()
 
 #: The layers that stand where PyTorch has C++. `hide` adds to them.
 _HIDDEN = ["rushlight.core", "rushlight.ops", "rushlight.library"]
@@ -58,13 +62,14 @@ def as_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 class Entry:
     """One public callable: `public` is what users name, and `compute` does its work."""
 
-    __slots__ = ("arity", "compute", "is_member", "modes", "ordinary", "public", "resting")
+    __slots__ = ("arity", "armed", "compute", "is_member", "modes", "ordinary", "public", "resting")
 
     def __init__(
         self, public: Any, compute: Callable[..., Any], is_member: bool, arity: int | None = None
     ) -> None:
         self.public, self.compute, self.is_member, self.arity = public, compute, is_member, arity
         self.resting: CodeType = public.__code__
+        self.armed: CodeType | None = None
         self.ordinary, self.modes = ORDINARY, MODES_IN_USE  # armed code has no globals of ours
         ENTRIES[public] = self
         if _holds:
@@ -73,9 +78,12 @@ class Entry:
                     self.arm()
 
     def arm(self) -> None:
-        public = self.public
-        public.__kwdefaults__ = {**(public.__kwdefaults__ or {}), "_rl_entry": self}
-        public.__code__ = _armed_code(len(self.resting.co_freevars), self.arity)
+        if self.armed is None:
+            # As a default argument, the entry would keep CPython from specializing calls.
+            code = _armed_code(len(self.resting.co_freevars), self.arity)
+            constants = tuple(self if value == "ENTRY" else value for value in code.co_consts)
+            self.armed = code.replace(co_consts=constants)
+        self.public.__code__ = self.armed
 
     def redirect(self, compute: Callable[..., Any]) -> None:
         """Have the same public object do its work another way from now on."""
@@ -101,10 +109,8 @@ class Entry:
 
     def finds_handler(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
         """For code at rest: whether `call` should have the call. Any class found stays noticed."""
-        takers = self.takers(args, kwargs)
-        for taker in takers:
-            notice(type(taker))
-        return bool(takers) and local.state.overriding == ENABLED
+        noticed = [notice(type(taker)) for taker in self.takers(args, kwargs)]
+        return any(noticed) and local.state.overriding == ENABLED
 
 
 class Factory(Entry):
@@ -163,36 +169,42 @@ def let_go() -> None:
                 entry.public.__code__ = entry.resting
 
 
-def notice(cls: type) -> None:
-    """Keep everything armed for as long as a class with a handler exists."""
+def notice(cls: Any) -> bool:
+    """Keep everything armed for as long as a class exists, and say whether its handler needs it."""
+    if getattr(cls.__torch_function__, "__func__", None) in SELECTIVE:
+        return False
     if cls in _noticed:
-        return
+        return True
     with _lock:
         if cls not in _noticed:
             _noticed.add(cls)
             hold()
             weakref.finalize(cls, let_go).atexit = False
+    return True
 
 
 # Source text, since a function takes only code with as many closure cells as it has.
 _ANY_ARGUMENTS = """
-    def public(*args, _rl_entry, **kwargs):
+    def public(*args, **kwargs):
         nonlocal_cells
-        if not (kwargs or _rl_entry.modes):
-            for value in args:
-                if type(value) not in _rl_entry.ordinary:
+        entry = "ENTRY"
+        if not entry.modes:
+            for value in (*args, *kwargs.values()) if kwargs else args:
+                if type(value) not in entry.ordinary:
                     break
             else:
-                return _rl_entry.compute(*args)
-        return _rl_entry.call(args, kwargs)
+                return entry.compute(*args, **kwargs) if kwargs else entry.compute(*args)
+        return entry.call(args, kwargs)
 """
-# Operators and properties: in half the time of the form above.
+# Operators, properties and methods with no arguments: in half the time of the form above.
 _FIXED_ARGUMENTS = """
-    def public({names}, /, *, _rl_entry):
+    def public({names}, /):
         nonlocal_cells
-        if _rl_entry.modes or {unusual}:
-            return _rl_entry.call(({names},), {{}})
-        return _rl_entry.compute({names})
+        entry = "ENTRY"
+        if entry.modes or {unusual}:
+            return entry.call(({names},), {{}})
+        compute = entry.compute
+        return compute({names})
 """
 
 
@@ -201,7 +213,7 @@ def _armed_code(cells: int, arity: int | None) -> CodeType:
     text = _ANY_ARGUMENTS
     if arity is not None:
         names = ["self", "other"][:arity]
-        unusual = " or ".join(f"type({name}) not in _rl_entry.ordinary" for name in names)
+        unusual = " or ".join(f"type({name}) not in entry.ordinary" for name in names)
         text = _FIXED_ARGUMENTS.format(names=", ".join(names), unusual=unusual)
     listed = ", ".join(f"cell{n}" for n in range(cells))
     text = text.replace("nonlocal_cells", f"nonlocal {listed}" if cells else "")

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from inspect import CO_VARARGS, CO_VARKEYWORDS
 from numbers import Number
 from types import FunctionType
 from typing import Any
 
 from .accumulate import _ONE_HOLDER, _holders
-from .arming import Entry, SpelledOut, notice, original, public_copy
+from .arming import ENTRIES, Entry, SpelledOut, notice, original, public_copy
 from .op import Op, Packet
 from .overriding import NO_FUNCTION, Disabled, DisableTorchFunctionSubclass, offer, settle
 from .state import DISPATCHERS, override
@@ -72,10 +73,27 @@ class _OpCall(Entry):
         return offer(args[0], takers, args[1:], kwargs)
 
 
+class _Split(Entry):
+    """Its sizes have two names here, and handlers get them by position."""
+
+    __slots__ = ()
+
+    def show(self, takers: list[Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        options = dict(kwargs)
+        sizes = [options.pop(name) for name in kwargs if name.startswith("split_size")]
+        if len(args) == 3 and "dim" not in options:
+            args, options["dim"] = args[:2], args[2]
+        return offer(self.public, takers, (*args, *sizes), {"dim": 0} | options)
+
+
 def _entered(kind: type[Entry], name: str, compute: Any, arity: int | None = None) -> Any:
     compute = original(compute)
     if type(compute) is not FunctionType:
         return compute
+    code = compute.__code__
+    takes_more = code.co_kwonlyargcount or code.co_flags & (CO_VARARGS | CO_VARKEYWORDS)
+    if code.co_argcount == 1 and not takes_more:
+        arity = 1
     return kind(public_copy(compute, f"Tensor.{name}"), compute, True, arity).public
 
 
@@ -90,10 +108,25 @@ def attach(name: str, member: Any) -> None:
     elif name in _SYNONYMS:
         member = getattr(Tensor, _SYNONYMS[name])
     elif name in ("backward", "split"):
-        member = _entered(SpelledOut, name, member)
+        member = _entered(_Split if name == "split" else SpelledOut, name, member)
     elif name not in _UNSEEN:
         member = _entered(Entry, name, member, 2 if name == "__getitem__" else None)
     setattr(Tensor, name, member)
+
+
+def watch(func: Any) -> None:
+    """Arm for good the callables whose calls handlers see as `func`. See Note [Arming]."""
+    owner = getattr(func, "__self__", None)
+    if isinstance(func, Op | Packet):
+        publics = [type(func).__call__]
+    elif isinstance(owner, property):
+        publics = [owner.fget, owner.fset]
+    else:
+        members = vars(Tensor)
+        operators = (name for name, shown in _SHOWN_AS.items() if members.get(shown) is func)
+        publics = [func, *map(members.get, operators)]
+    for entry in filter(None, map(ENTRIES.get, publics)):
+        entry.redirect(entry.compute)
 
 
 def unconverted_functions() -> set[Any]:

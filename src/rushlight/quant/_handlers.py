@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
+from ..core.arming import SELECTIVE
 from ..core.op import Composite, Op, Packet
 from ..core.overriding import DisableTorchFunctionSubclass
+from ..core.subclasses import watch
 
 #: Called as `handler(func, types, args, kwargs)`.
 Handler: TypeAlias = Callable[[Any, Any, Any, Any], Any]
@@ -64,9 +67,11 @@ def _registrar(cls: type, funcs: Any, ops: _Tables) -> Callable[[H], H]:
     def register(handler: H) -> H:
         for func in funcs:
             tables = ops if isinstance(func, Op | Packet) else FUNCTIONS
-            tables.add(cls, func, handler)
-            for overload in func.overloads() if isinstance(func, Packet) else ():
-                tables.add(cls, getattr(func, overload), handler)
+            overloads = func.overloads() if isinstance(func, Packet) else ()
+            for target in (func, *(getattr(func, overload) for overload in overloads)):
+                tables.add(cls, target, handler)
+                if tables is FUNCTIONS:
+                    watch(target)
         return handler
 
     return register
@@ -98,6 +103,9 @@ def _dispatch__torch_function__(
     return FUNCTIONS[cls].get(func, as_usual)(func, types, args, kwargs or {})
 
 
+SELECTIVE.add(_dispatch__torch_function__)
+
+
 def _dispatch__torch_dispatch__(
     cls: type, func: Op, types: Any, args: Any = (), kwargs: Any = None
 ) -> Any:
@@ -105,10 +113,14 @@ def _dispatch__torch_dispatch__(
 
     An op that has none runs as its parts if it is a composite, and is otherwise refused.
     """
-    kwargs = kwargs or {}
     table = OPS[cls]
-    if handler := table.get(func) or table.get(None):
-        return handler(func, types, args, kwargs)
+    handler = table.get(func) or table.get(None) or partial(_in_parts, cls)
+    # A call that nobody watches has come here without passing through `as_usual`.
+    with DisableTorchFunctionSubclass():
+        return handler(func, types, args, kwargs or {})
+
+
+def _in_parts(cls: type, func: Op, types: Any, args: Any, kwargs: Any) -> Any:
     if not isinstance(func, Composite):
         raise _unimplemented(cls, func, types, args, kwargs)
     try:
