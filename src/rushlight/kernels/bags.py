@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from ..jit import maths
@@ -26,7 +28,7 @@ def _add_scaled_rows(out: Array, source: Array, rows: Array, bags: Array, scales
 
 @kernel
 def sum_runs(
-    out: Array, table: Array, rows: Array, bounds: Array, scales: Array, skipped: int, mean: bool
+    out: Array, table: Array, rows: Array, bounds: Array, scales: Any, skipped: int, mean: bool
 ) -> None:
     """out[b] = the sum or mean of scales[n] * table[rows[n]] for n in bounds[b]:bounds[b + 1]"""
     (count, width), (length,) = out.shape, rows.shape
@@ -36,7 +38,7 @@ def sum_runs(
             total[c] = 0
         for n in loop(bounds[b], bounds[b + 1]):
             with when(rows[n] != skipped):
-                term, scale = table.row(rows[n]), scales[n]
+                term, scale = table.row(rows[n]), 1 if scales is None else scales[n]
                 coming = table.row(rows[maths.minimum(n + _AHEAD, length - 1)])
                 for c in lanes(width):
                     coming.prefetch(c, 0)

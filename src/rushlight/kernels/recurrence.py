@@ -110,10 +110,10 @@ def _retreat(
     batch, width = states.shape[2:]
     for n in parallel(batch, _COST * GATES[mode] * batch * width):
         for c in lanes(width):
-            places, operands = _operands(mode, fresh, kept, states, t, n, c)
+            places, (a, b, state) = _operands(mode, fresh, kept, states, t, n, c)
             given = [carried[s, n, c] + grads[s, t + 1, n, c] for s in range(STATES[mode])]
             given[0] = given[0] + through_kept[n, c]
-            first, second, earlier = step_gradients(mode, *operands, given)
+            first, second, earlier = step_gradients(mode, a, b, state, given)
             for place, a, b in zip(places, first, second):
                 to_fresh[t, n, place], to_kept[t, n, place] = a, b
             for part, value in enumerate(earlier):

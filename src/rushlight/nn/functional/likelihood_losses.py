@@ -174,6 +174,7 @@ def linear_cross_entropy(
     ignored = -100 if ignore_index is None else ignore_index
 
     def loss(rows: Tensor, labels: Tensor, reduction: str, dtype: dtypes.dtype) -> Tensor:
+        matrix: Any
         matrix, bias, scales = (
             t.to(dtype) if t is not None and t.dtype is input.dtype else t
             for t in (linear_weight.flatten(0, -2), linear_bias, weight)
@@ -189,7 +190,7 @@ def linear_cross_entropy(
     if options is None or soft or input.ndim == 1 or target.shape[:1] != input.shape[:1]:
         return loss(input, target, reduction, input.dtype)
     dtype = promote_types(input.dtype._compute, options.acc_dtype or input.dtype)
-    size = options._rl_chunk_size(*input.shape, math.prod(outputs))
+    size = options._rl_chunk_size(input.shape[0], input.shape[1], math.prod(outputs))
     chunks = zip(input.split(size), target.split(size))
     losses = FUNCTIONS["cat"]([_forgetting(loss, *chunk, "none", dtype) for chunk in chunks])
     count = None

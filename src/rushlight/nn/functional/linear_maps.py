@@ -5,8 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from ...core.tensor import Tensor
+from ...ops.creation import arange
 from ...ops.layers import embedding as tables
-from ...ops.layers.defining import positions
 from ...ops.linear import linear as run_linear
 
 __all__ = ["embedding", "embedding_bag", "linear"]
@@ -51,7 +51,7 @@ def embedding(
             f"embedding(): 'input' and 'weight' must be Tensor, not {type(input).__name__} and "
             f"{type(weight).__name__}"
         )
-    row = -1
+    row: Any = -1
     if padding_idx is not None and weight.ndim == 2:
         row = padding_row(padding_idx, weight.shape[0])
     if max_norm is not None:
@@ -115,7 +115,10 @@ def embedding_bag(
             f"embedding_bag: per_sample_weights is only supported for mode='sum', not {mode!r}"
         )
     if offsets is None:
-        offsets, include_last_offset = positions(input, input.shape[0]) * input.shape[1], False
+        (count, size), include_last_offset = input._rl_shape, False
+        offsets = (
+            arange(0, count * size, size, device=input.device) if size else input.new_zeros(count)
+        )
         input, scales = input.flatten(), scales if scales is None else scales.flatten()
     if max_norm is not None:
         tables.embedding_renorm_(weight, input, max_norm, norm_type)

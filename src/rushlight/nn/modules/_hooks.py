@@ -144,8 +144,8 @@ def watch_rare_hooks() -> None:
     Hooks._call_impl.__code__ = _call_watchfully.__code__
 
 
-def _listed(module: Hooks, table: str) -> list[tuple[Hooks, int, Hook]]:
-    """The global hooks and then the module's own. It is a copy, since a hook may remove hooks."""
+def _listed(module: Hooks, table: str) -> list[Any]:
+    """(owner, key, hook) for each, global ones first. It is a copy: a hook may remove hooks."""
     return [(owner, *entry) for owner in (EVERY, module) for entry in getattr(owner, table).items()]
 
 

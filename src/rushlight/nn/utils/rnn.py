@@ -112,7 +112,7 @@ def pad_sequence(
         )
     first, longest = listed[0], max(t.size(0) for t in listed)
     filler = first.new_full((), padding_value).expand(longest, *first.shape[1:])
-    pieces = []
+    pieces: list[Tensor] = []
     for t in listed:
         pair = t.to(first.dtype), filler[t.shape[0] :]
         pieces += pair if padding_side == "right" else pair[::-1]

@@ -46,13 +46,14 @@ _pool.vjp(
 
 
 @_pool.meta
-def _(source: Tensor, rows: Tensor, bags: Tensor, scales: Tensor, count: int) -> Spec:
+def _pooled_spec(source: Tensor, rows: Tensor, bags: Tensor, scales: Any, count: int) -> Spec:
     check_floating("embedding_bag", source)
-    listed = rows.ndim == 1 and rows._rl_shape == bags._rl_shape == scales._rl_shape
-    typed = rows.dtype is bags.dtype is dtypes.int64 and scales.dtype is source.dtype._compute
-    if not (listed and typed and source.ndim == 2 and count >= 0):
+    shape, dtype = rows._rl_shape, source._rl_dtype._compute
+    listed = len(shape) == 1 and bags._rl_shape == shape and len(source._rl_shape) == 2
+    scaled = scales is None or (scales._rl_shape == shape and scales._rl_dtype is dtype)
+    if not (listed and scaled and rows._rl_dtype is bags._rl_dtype is dtypes.int64 and count >= 0):
         raise RuntimeError("pool_rows takes a matrix, and int64 positions and scales of one length")
-    return Spec((count, source._rl_shape[1]), scales._rl_dtype)
+    return Spec((count, source._rl_shape[1]), dtype)
 
 
 @_pool.kernel
@@ -120,17 +121,19 @@ def _membership(rows: Tensor, offsets: Tensor, padding: int, count: int) -> tupl
 
 
 def _sums_on_ops(
-    table: Tensor, rows: Tensor, offsets: Tensor, scales: Tensor, padding: int, mean: bool,
+    table: Tensor, rows: Tensor, offsets: Tensor, scales: Any, padding: int, mean: bool,
     count: int,
 ) -> Tensor:  # fmt: skip
     bags, sizes = _membership(rows, offsets, padding, count)
+    if scales is None:
+        scales = table.new_ones((), dtype=table.dtype._compute).expand(rows.shape)
     sums = _pool.apply(table, rows, bags, scales, count + 1)[:count]
     return sums / sizes.clamp_min(1).unsqueeze(1) if mean else sums.clone()
 
 
 #: The short cut for when no gradient is wanted: bags are runs, so threads can share them.
 _sums = Fused(
-    "bag_sums(Tensor table, Tensor rows, Tensor offsets, Tensor scales, int padding, bool mean, "
+    "bag_sums(Tensor table, Tensor rows, Tensor offsets, Tensor? scales, int padding, bool mean, "
     "SymInt count) -> Tensor",
     _sums_on_ops,
     "rushlight",
@@ -138,16 +141,16 @@ _sums = Fused(
 
 
 @_sums.meta
-def _(table: Tensor, rows: Tensor, offsets: Tensor, scales: Tensor, *options: Any) -> Spec:
+def _(table: Tensor, rows: Tensor, offsets: Tensor, scales: Any, *options: Any) -> Spec:
     count = options[-1]
     if offsets.dtype is not dtypes.int64 or offsets._rl_shape not in ((count,), (count + 1,)):
         raise RuntimeError(f"bag_sums takes an int64 offset for each of its {count} bags")
-    return _pool.meta_rule(table, rows, rows, scales, count)
+    return _pooled_spec(table, rows, rows, scales, count)
 
 
 @_sums.kernel
 def _(out: np.ndarray, table: Any, rows: Any, offsets: Any, scales: Any, *options: Any) -> None:
-    bounds = np.append(offsets, len(rows))
+    bounds = np.concatenate((offsets, (len(rows),)))
     if (len(offsets) and bounds[0]) or (bounds[1:] < bounds[:-1]).any():
         raise RuntimeError(
             "embedding_bag: offsets[0] has to be 0, and no offset may go back or beyond the input"
@@ -173,7 +176,8 @@ def embedding_bag(
     _check(weight, indices, offsets, mode, scales)
     if include_last_offset and offsets.numel() == 0:
         raise RuntimeError("include_last_offset: number of offset should be at least 1")
-    rows, offsets, dtype = indices.long(), offsets.long(), weight.dtype
+    rows, offsets = (t if t._rl_dtype is dtypes.int64 else t.long() for t in (indices, offsets))
+    dtype = weight._rl_dtype
     padding = _padding_row(padding_idx, weight.shape[0])
     count = offsets.shape[0] - bool(include_last_offset)
 
@@ -191,9 +195,8 @@ def embedding_bag(
     if by_frequency and weight.requires_grad:
         uses = rows.new_zeros(weight.shape[0]).index_add(0, rows, rows.new_ones(rows.shape))
         table = weight.detach() + (weight - weight.detach()) / uses.clamp_min(1).unsqueeze(1)
-    if scales is None:
-        scales = weight.new_ones((), dtype=dtype._compute).expand(rows.shape)
+    scales = scales if scales is None else scales.to(dtype._compute)
     pays = local.state.plain and weight._rl_plain and rows.numel() * weight.shape[1] >= MEDIUM
     sums = _sums.apply if pays and casts.compiled(dtype._numpy) else _sums_on_ops
-    pooled = sums(table, rows, offsets, scales.to(dtype._compute), padding, mode == MEAN, count)
-    return pooled.to(dtype), details
+    pooled = sums(table, rows, offsets, scales, padding, mode == MEAN, count)
+    return pooled if pooled._rl_dtype is dtype else pooled.to(dtype), details

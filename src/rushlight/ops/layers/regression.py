@@ -21,7 +21,7 @@ _squared_slope: Family = pointwise(
     self=lambda grad, grad_output: 2 * grad * grad_output,
     target=lambda grad, grad_output: -2 * grad * grad_output,
 )
-_squared_gradient = _squared_slope.ops[0].apply
+_squared_gradient: Any = _squared_slope.ops[0].apply
 
 squared_error: Family = pointwise(
     "squared_error(Tensor self, Tensor target)",
@@ -62,7 +62,7 @@ _huber_slope: Family = pointwise(
         grad * grad_output, self - target, delta, -scale
     ),
 )
-_huber_gradient = _huber_slope.ops[0].apply
+_huber_gradient: Any = _huber_slope.ops[0].apply
 
 #: `scale` times: half the squared error up to `delta`, and its tangent line from there on.
 huber: Family = pointwise(

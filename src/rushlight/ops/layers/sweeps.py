@@ -53,15 +53,16 @@ def _specs(mode: str, fresh: Tensor, weight: Tensor, others: Any, *results: str)
     return tuple(Spec(shapes[role], dtype) for role in results)
 
 
-def _by_gate(mode: str, *projections: Tensor) -> list[Any]:
-    return [t.chunk(kernels.GATES[mode], -1) for t in projections]
+def _by_gate(mode: str, projection: Tensor) -> Any:
+    return projection.chunk(kernels.GATES[mode], -1)
 
 
 def _sweep_on_ops(fresh: Tensor, start: Tensor, weight: Tensor, bias: Any, mode: str) -> Any:
     states, kept, stack = [start.unbind(0)], [], FUNCTIONS["stack"]
     for step in fresh.unbind(0):
         kept.append(linear(states[-1][0], weight, bias))
-        states.append(kernels.next_state(mode, *_by_gate(mode, step, kept[-1]), states[-1]))
+        a, b = _by_gate(mode, step), _by_gate(mode, kept[-1])
+        states.append(tuple(kernels.next_state(mode, a, b, states[-1])))
     return stack([stack(part) for part in zip(*states)]), stack(kept)
 
 
@@ -73,7 +74,7 @@ def _sweep_back_on_ops(
     to_fresh, to_kept = [], []
     for grad, a, b, state in reversed(list(zip(earlier, fresh, kept, states.unbind(1)))):
         first, second, back = kernels.step_gradients(
-            mode, *_by_gate(mode, a, b), state.unbind(0), carried.unbind(0)
+            mode, _by_gate(mode, a), _by_gate(mode, b), state.unbind(0), carried.unbind(0)
         )
         to_fresh.append(cat(first, -1))
         to_kept.append(cat(second, -1))
