@@ -113,6 +113,8 @@ def _make_subclass(cls: type[Tensor], data: Tensor, require_grad: bool = False) 
         return leaf(data.detach(), require_grad)
     t = on_storage(data.untyped_storage(), spec_of(data), cls)
     t._rl_counter = data._rl_counter
+    if tracer := local.state.tracer:  # or it would take `t` for a constant
+        tracer.share_node(t, data.detach())
     return leaf(t, require_grad)
 
 
@@ -125,6 +127,8 @@ def as_subclass(input: Tensor, cls: type[Tensor]) -> Any:
         _check_recastable(view, cls)
         if has_slots(cls) and type(view) is not cls:  # no object can change to such a class
             twin, state = on_storage(view.untyped_storage(), spec_of(view), cls), local.state
+            if state.tracer:
+                state.tracer.share_node(twin, view)
             return track(alias, (view,), lambda *_: twin, state.grad_enabled, state.dual)
         view.__class__ = cls
     return view
