@@ -310,3 +310,23 @@ def test_a_script_without_a_main_guard_fails_under_spawn(tmp_path):
     )
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=60)
     assert "__main__" in done.stderr and "exited unexpectedly" in done.stderr
+
+
+@pytest.mark.parametrize("workers", [0, 1])
+@pytest.mark.parametrize("replacement", [False, True])
+def test_a_loader_runs_inside_transforms_and_traces(workers, replacement):
+    from rushlight.fx.proxy_tensor import make_fx
+
+    rows = Computed(lambda index: torch.ones(2) * index, 5)
+    loader = data.DataLoader(rows, 2, sampler=data.RandomSampler(rows, replacement))
+    loader.num_workers, loader.prefetch_factor = workers, 2 if workers else None
+
+    def loss(w):
+        torch.manual_seed(0)
+        return sum((n + 1) * (batch * w).sum() for n, batch in enumerate(loader))
+
+    w = torch.ones(2)
+    want = loss(w).item()
+    assert torch.func.grad(loss)(w).sum().item() == want
+    assert torch.vmap(loss)(torch.stack([w, 2 * w])).tolist() == [want, 2 * want]
+    assert make_fx(loss)(w)(2 * w).item() == 2 * want

@@ -7,12 +7,13 @@ of the same size and come at the same moment. So some are made late, and some on
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from itertools import islice
 from typing import Any, Generic, TypeVar
 
 from ...core.dtypes import float64, int64
 from ...core.generator import Generator
+from ...core.state import override
 from ...ops.namespace import FUNCTIONS
 
 __all__ = [
@@ -22,14 +23,23 @@ __all__ = [
 
 _T_co = TypeVar("_T_co", covariant=True)
 _DRAWN_AT_ONCE = 32  # with replacement
+#: A loop over a loader may run inside `grad`, `vmap` or a trace, but its order and its workers
+#: are no part of what those transform.
+_UNTRANSFORMED = {"levels": (), "dual": None, "tracer": None, "fake_mode": None}
+
+
+def _drawn(draw: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    with override(**_UNTRANSFORMED):
+        return draw(*args, **kwargs).tolist()
 
 
 def _permutation(length: int, generator: Generator | None) -> list[int]:
-    return FUNCTIONS["randperm"](length, generator=generator, device="cpu").tolist()
+    return _drawn(FUNCTIONS["randperm"], length, generator=generator, device="cpu")
 
 
 def _new_seed(generator: Generator | None) -> int:
-    return FUNCTIONS["empty"]((), dtype=int64, device="cpu").random_(generator=generator).item()
+    empty = FUNCTIONS["empty"]
+    return _drawn(lambda: empty((), dtype=int64, device="cpu").random_(generator=generator))
 
 
 def _check_count(name: str, value: Any) -> None:
@@ -96,9 +106,8 @@ class RandomSampler(Sampler[int]):
         # The last round may yield nothing, but still draws: see Note [PyTorch's draws].
         for left in range(self.num_samples, -1, -step):
             if self.replacement:
-                size = (min(left, step),)
-                drawn = FUNCTIONS["randint"](length, size, generator=generator, device="cpu")
-                yield from drawn.tolist()
+                size, draw = (min(left, step),), FUNCTIONS["randint"]
+                yield from _drawn(draw, length, size, generator=generator, device="cpu")
             elif left or self.generator is not None:  # nobody else sees a generator made here
                 yield from _permutation(length, generator)[:left]
 
@@ -141,7 +150,7 @@ class WeightedRandomSampler(Sampler[int]):
 
     def __iter__(self) -> Iterator[int]:
         weights, count = self.weights, self.num_samples
-        yield from weights.multinomial(count, self.replacement, generator=self.generator).tolist()
+        yield from _drawn(weights.multinomial, count, self.replacement, generator=self.generator)
 
     def __len__(self) -> int:
         return self.num_samples

@@ -16,9 +16,11 @@ import numpy.random  # slow to load, so once before the fork and not in each wor
 import threadpoolctl  # noqa: F401 (likewise)
 
 from ....core.generator import default_generator
+from ....core.state import local
 from ....multiprocessing._lifetime import Tether
 from ....multiprocessing._parcel import Parcel
 from ....runtime import set_num_threads
+from ..sampler import _UNTRANSFORMED
 from . import worker
 from .channel import Channel
 from .fetch import Recipe
@@ -111,6 +113,7 @@ def serve(
     # The program's own handlers are not for workers, and Ctrl-C is for the loader to act on.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     signal.signal(signal.SIGINT, lambda *_: None)
+    local.state.update(_UNTRANSFORMED)
     set_num_threads(1)
     _seed(base_seed, number)
     recipe, init_fn = parcel.contents
