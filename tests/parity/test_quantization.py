@@ -53,8 +53,7 @@ def test_torchaos_checkpoints_load(name):
     theirs, ours, file = layer(torch, torchao, name), rushlight.nn.Linear(160, 40), io.BytesIO()
     torch.save(theirs.state_dict(), file)
     file.seek(0)
-    only_tensors = name.startswith("int8") and "dynamic" not in name  # the rest hold settings too
-    ours.load_state_dict(rushlight.load(file, weights_only=only_tensors), assign=True)
+    ours.load_state_dict(rushlight.load(file), assign=True)
     assert type(ours.weight).__name__ == type(theirs.weight).__name__
     np.testing.assert_allclose(result(rushlight, ours), result(torch, theirs), atol=1e-4)
 
@@ -68,3 +67,24 @@ def test_a_checkpoint_that_would_be_misread_is_refused():
     file.seek(0)
     with pytest.raises(Exception, match="zero_point is not supported"):
         rushlight.load(file)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "bfloat16"])
+@pytest.mark.parametrize("name", CONFIGS)
+def test_torchaos_safetensors_and_16_bit_checkpoints_load(name, dtype):
+    from safetensors.torch import save
+    from torchao.prototype.safetensors.safetensors_support import flatten_tensor_state_dict
+
+    model, zipped = (
+        torch.nn.Sequential(torch.nn.Linear(160, 40)).to(getattr(torch, dtype)),
+        io.BytesIO(),
+    )
+    torchao.quantize_(model, CONFIGS[name](torch, torchao))
+    torch.save(model.state_dict(), zipped)
+    theirs = model[0].weight
+    for data in (zipped.getvalue(), save(*flatten_tensor_state_dict(model.state_dict()))):
+        ours = rushlight.load(io.BytesIO(data))["0.weight"]
+        assert str(ours.dtype) == str(theirs.dtype)
+        assert (ours.activation_dtype is None) == (theirs.act_quant_kwargs is None)
+        got, want = (w.dequantize().float().numpy() for w in (ours, theirs))
+        np.testing.assert_allclose(got, want, rtol=1e-6 if dtype == "float32" else 1e-2)

@@ -155,6 +155,8 @@ def test_a_registered_config_may_replace_layers():
     model = nn.Sequential(nn.Linear(2, 2), nn.Sequential(nn.Linear(2, 2), nn.ReLU()))
     quant.quantize_(model, Drop())
     assert list(map(type, (model[0], *model[1]))) == [nn.Identity, nn.Identity, nn.ReLU]
+    with pytest.raises(ValueError, match="cannot replace the model itself"):
+        quant.quantize_(nn.Linear(2, 2), Drop())
 
 
 def test_the_examples_in_the_docs_run(tmp_path):

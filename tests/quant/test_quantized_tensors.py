@@ -444,3 +444,30 @@ def test_an_input_of_the_wrong_size_or_dtype_is_refused():
         linear(rand(3, 127))
     with pytest.raises(RuntimeError, match=r"input must be one of.*int64"):
         linear(rand(3, 128).long())
+
+
+@weight_only
+@pytest.mark.parametrize("product", [F.linear, lambda x, w: x @ w.t(), lambda x, w: x.mm(w.t())])
+def test_backward_notices_that_the_weights_have_changed(config, product):
+    linear = layer(config)
+    out = product(rand(2, 128).requires_grad_(), linear.weight).sum()
+    out.backward(retain_graph=True)
+    linear.load_state_dict(layer(config, seed=1).state_dict())
+    with pytest.raises(RuntimeError, match=r"in ?place"):
+        out.backward()
+
+
+@every_config
+def test_a_model_quantized_on_meta_stays_quantized_when_it_gets_memory(config):
+    with torch.device("meta"):
+        linear = nn.Linear(128, 24)
+        quantize_(linear, config)
+    source, x = layer(config), rand(2, 128)
+    linear.to_empty(device="cpu").load_state_dict(source.state_dict())
+    assert is_quantized(linear.weight) and torch.equal(linear(x), source(x))
+    assert not is_quantized(torch.empty_like(linear.weight))
+
+
+def test_int4_refuses_a_range_that_overflows():
+    with pytest.raises(ValueError, match="range is infinite"):
+        quant.Int4Tensor.from_hp(torch.tensor([[3e38, -3e38]]), [1, 2])

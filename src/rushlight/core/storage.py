@@ -145,6 +145,15 @@ class UntypedStorage:
 
     def data_ptr(self) -> int:
         """The address of the first byte; 0 if there is none."""
+        if self._buffer is None and self.device is devices.CPU:
+            for t in self._tensors():
+                if t.__torch_dispatch__ and not hasattr(t, "fake_mode"):
+                    raise RuntimeError(
+                        "Attempted to access the data pointer on an invalid python storage: "
+                        f"{type(t).__name__} keeps its data in other tensors. To save quantized "
+                        "weights with safetensors, pass the state dict through `torchao.prototype."
+                        "safetensors.safetensors_support.flatten_tensor_state_dict`."
+                    )
         return 0 if self._buffer is None or not self._nbytes else int(self._buffer.ctypes.data)
 
     def resizable(self) -> bool:

@@ -38,9 +38,24 @@ class Int8Activations:
     mapping_type: MappingType
 
 
+def option_from_json(kind: str, data: Any) -> Any:
+    """An option as safetensors' metadata describes it, or None if it is of no kind known here."""
+    if kind == "torch.dtype":
+        return dtypes.named(data)
+    if kind == "MappingType":
+        return MappingType[data]
+    if kind in ("PerRow", "PerTensor"):
+        return PerRow(**data) if kind == "PerRow" else PerTensor()
+    if kind == "QuantizeTensorToInt8Kwargs" and not data.get("reduce_range"):
+        return Int8Activations(data["granularity"], data["mapping_type"])
+    return None
+
+
 def from_torchao(state: dict[str, Any]) -> dict[str, Any]:
     """Our fields, from those of one of torchao's tensors."""
     inputs, zero_point = state.get("act_quant_kwargs"), state.get("zero_point")
+    if zero_point is not None and zero_point.nbytes > zero_point.untyped_storage().nbytes():
+        raise ValueError("a torchao tensor's zero points are expanded")  # reading could take years
     refused = [name for name in _UNSUPPORTED if state.get(name) is not None]
     refused = [name for name in refused if state[name] is not False]
     if zero_point is not None and not zero_point.is_meta and zero_point.any():

@@ -28,8 +28,13 @@ def _product(x: Tensor, w: Any, bias: Tensor | None, transpose: bool, dynamic: b
     rounding = w.activation_dtype if dynamic and along_rows else None
     scale_dims = 1 if w.activations_per_row else len(x._rl_shape)
     fused = bias is None or bias._rl_shape == (w._rl_shape[not transpose],)
+    codes = w.qdata
+    if x._rl_requires_grad and codes._rl_counter is not w._rl_counter:
+        # Autograd saves the codes in place of `w`, and must notice a write to that.
+        codes = codes.detach()
+        codes._rl_counter = w._rl_counter
     out = ops.quantized_matmul.apply(
-        x, w.qdata, w.scale, w.zero_point, bias if fused else None, along_rows, rounding, scale_dims
+        x, codes, w.scale, w.zero_point, bias if fused else None, along_rows, rounding, scale_dims
     )
     return out if fused else out + bias
 

@@ -186,6 +186,16 @@ def _(w: QuantizedTensor, dtype: Any, layout: Any, device: Any, *rest: Any) -> A
     return _copied(w, device, dtype) if dtype in ops.FLOATS else None
 
 
+@handles(aten.empty_like.default)
+def _(w: QuantizedTensor, dtype: Any, layout: Any, device: Any, *rest: Any) -> Any:
+    """`Module.to_empty` moves a model to or from meta. Other callers want room for any values."""
+    if device in (None, w.device) or dtype not in (None, w._rl_dtype):
+        return None
+    parts = {name: t for name, t in zip(_PARTS, w._parts) if t is not None}
+    empty = {name: t.new_empty(t.shape, device=device) for name, t in parts.items()}
+    return w._replace(**empty, shares_scale=False)
+
+
 def _granularity(w: QuantizedTensor) -> Granularity:
     if w.scale.shape[1] > 1:
         return PerGroup(w.block_size[not w.transposed])

@@ -78,6 +78,11 @@ def _quantize_weights(layers: dict[str, Module], scheme: Scheme) -> None:
 
 def _apply_handler(model: Module, layers: dict[str, Module], handler: Any, config: Any) -> None:
     replacements = {id(module): handler(module, config) for module in layers.values()}
+    if replacements.get(id(model)) not in (None, model):
+        raise ValueError(
+            f"quantize_: the handler of {type(config).__name__} replaces layers, and so cannot "
+            "replace the model itself. Put it in an `nn.Sequential`."
+        )
     for parent in list(model.modules()):
         for name, child in list(parent._modules.items()):
             if replacements.get(id(child)) not in (None, child):

@@ -36,9 +36,11 @@ def check_weight(weight: Any, granularity: Granularity, codes: dtypes.dtype) -> 
     if codes is dtypes.uint8 and weight.shape[1] // shape[1] % 2:
         raise ValueError(f"int4 needs an even group_size, not {weight.shape[1] // shape[1]}")
     if weight.numel() and has_values(weight):
-        extremes = (weight.detach().amin(), weight.detach().amax())
-        if not all(math.isfinite(extreme.float().item()) for extreme in extremes):
+        low, high = weight.detach().amin().float(), weight.detach().amax().float()
+        if not (math.isfinite(low.item()) and math.isfinite(high.item())):
             raise ValueError("non-finite weights (NaN, or infinite in float32) cannot be quantized")
+        if codes is dtypes.uint8 and math.isinf((high - low).item()):
+            raise ValueError("int4 cannot hold weights whose range is infinite in float32")
     return shape
 
 
@@ -81,6 +83,8 @@ class QuantizedTensor(TorchAOBaseTensor):
         shape = cls._shape_of(qdata, scale, zero_point, transposed)
         if dtype not in ops.FLOATS:
             raise TypeError(f"{cls.__name__} stands for one of {list(ops.FLOATS)}, not {dtype!r}")
+        if activation_dtype not in (None, dtypes.int8, *FLOAT8):
+            raise TypeError(f"inputs cannot be quantized to {activation_dtype!r}")
         self: Self = Tensor._make_wrapper_subclass(cls, shape, dtype=dtype, device=qdata.device)
         self.qdata, self.scale, self.zero_point = qdata, scale, zero_point
         self.activation_dtype, self.activations_per_row = activation_dtype, activations_per_row

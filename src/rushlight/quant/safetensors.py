@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ..core import dtypes
 from ..core.tensor import Tensor
+from ._checkpoints import from_torchao, option_from_json
+from ._tensors import Float8Tensor, Int4Tensor, Int8Tensor
 from .utils import TorchAOBaseTensor
 
 __all__ = ["flatten_tensor_state_dict", "unflatten_tensor_state_dict"]
 
 _NAMES = "tensor_names"
+_BUILT_IN = (Int8Tensor, Float8Tensor, Int4Tensor)
 
 
 def _part_name(name: str, field: str) -> str:
@@ -27,7 +30,8 @@ def _encoded(value: Any) -> Any:
 
 
 def _decoded(value: dict[str, Any]) -> Any:
-    return dtypes.named(value["_data"]) if value.get("_type") == "torch.dtype" else value
+    option = option_from_json(value.get("_type", ""), value.get("_data"))
+    return value if option is None else option
 
 
 def flatten_tensor_state_dict(
@@ -60,35 +64,59 @@ def _descendants(cls: type) -> set[Any]:
     return {cls}.union(*map(_descendants, cls.__subclasses__()))
 
 
-def _class_named(name: str) -> Any:
+def _class_named(name: str, trusted: Collection[Any] | None) -> Any:
     """Only classes that the program has defined already: a file never causes an import."""
-    found = [cls for cls in _descendants(TorchAOBaseTensor) if cls.__name__ == name]
-    found = [cls for cls in found if cls.__module__ == "rushlight.quant"] or found
+    found = [cls for cls in _BUILT_IN if cls.__name__ == name]
+    found = found or [cls for cls in _descendants(TorchAOBaseTensor) if cls.__name__ == name]
     if len(found) != 1:
         raise ValueError(f"{len(found)} subclasses of TorchAOBaseTensor are named {name!r}")
+    if trusted is not None and found[0] not in (*_BUILT_IN, *trusted):
+        raise ValueError(f"if you trust {name}, allow it with `torch.serialization.safe_globals`")
     return found[0]
+
+
+def _names(metadata: Mapping[str, str] | None) -> list[str] | None:
+    """The keys of the state dict that was flattened, if one was."""
+    try:
+        names = json.loads((metadata or {})[_NAMES])
+    except (KeyError, RecursionError, ValueError):
+        return None
+    described = type(names) is list and all(type(n) is str and n in (metadata or ()) for n in names)
+    return list(dict.fromkeys(names)) if described else None
+
+
+def _unflatten(
+    tensors: Mapping[str, Tensor], metadata: Mapping[str, str], trusted: Collection[Any] | None
+) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
+    """Given `trusted`, it builds no class of the user's but those."""
+    state, left = dict[str, Tensor](), dict(tensors)
+    for name in _names(metadata) or ():
+        try:
+            description = json.loads(metadata[name], object_hook=_decoded)
+            if description["_type"] == "Tensor":
+                state |= {name: left.pop(name)} if name in left else {}
+                continue
+            cls = _class_named(description["_type"], trusted)
+            keys = {field: _part_name(name, field) for field in description["_tensor_data_names"]}
+            if all(key in left for key in keys.values()):
+                parts = {field: left.pop(key) for field, key in keys.items()}
+                attributes = description["_data"]
+                if cls in _BUILT_IN and "block_size" in attributes:
+                    fields = from_torchao(attributes | parts)
+                    parts = attributes = fields | {"dtype": attributes["dtype"]}
+                state[name] = cls.__tensor_unflatten__(parts, attributes, None, None)
+        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
+            raise ValueError(f"cannot rebuild {name!r} from its metadata: {error!r}") from error
+    return state, left
 
 
 def unflatten_tensor_state_dict(
     tensors_data_dict: Mapping[str, Tensor], metadata: Mapping[str, str]
 ) -> tuple[dict[str, Tensor], dict[str, Tensor]]:
     """The state dict, and what is left over: the parts of tensors that another shard completes."""
-    if not metadata or _NAMES not in metadata:
+    if _names(metadata) is None:
         raise ValueError(
-            f"this metadata is not from flatten_tensor_state_dict: it lacks {_NAMES!r}"
+            f"this metadata is not from flatten_tensor_state_dict: it lacks {_NAMES!r}, or a "
+            "description of each"
         )
-    state, left = dict[str, Tensor](), dict(tensors_data_dict)
-    for name in json.loads(metadata[_NAMES]):
-        try:
-            description = json.loads(metadata[name], object_hook=_decoded)
-            if description["_type"] == "Tensor":
-                state |= {name: left.pop(name)} if name in left else {}
-                continue
-            cls = _class_named(description["_type"])
-            keys = {field: _part_name(name, field) for field in description["_tensor_data_names"]}
-            if all(key in left for key in keys.values()):
-                parts = {field: left.pop(key) for field, key in keys.items()}
-                state[name] = cls.__tensor_unflatten__(parts, description["_data"], None, None)
-        except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
-            raise ValueError(f"cannot rebuild {name!r} from its metadata: {error!r}") from error
-    return state, left
+    return _unflatten(tensors_data_dict, metadata, None)

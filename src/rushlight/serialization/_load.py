@@ -68,7 +68,7 @@ def load(
     with opened(f, bool(mmap)) as source:
         format = _format(source)
         if format == "safetensors":
-            return read_safetensors(source, locations, bool(mmap))
+            return read_safetensors(source, locations, bool(mmap), safely)
         if format == "zip":
             archive = Archive(source, locations, bool(mmap), verify_checksums)
             return unpickle(source, archive.pickle(), archive.persistent_load)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import os
 from typing import Any
@@ -13,6 +14,7 @@ from ..core import dtypes
 from ..core.geometry import contiguous_strides
 from ..core.storage import UntypedStorage, borrowed, storage_on
 from ..core.tensor import Tensor
+from ._allowed import trusted_by_name
 from ._locations import Locations
 from ._source import Source, new_bytes, quoted
 
@@ -34,7 +36,9 @@ def is_safetensors(head: bytes) -> bool:
     return head[4:_LENGTH_SIZE] == bytes(4) and head[_LENGTH_SIZE:].startswith(b"{")
 
 
-def read_safetensors(source: Source, locations: Locations, mmap: bool) -> dict[str, Tensor]:
+def read_safetensors(
+    source: Source, locations: Locations, mmap: bool, safely: bool
+) -> dict[str, Tensor]:
     from safetensors import SafetensorError
 
     try:
@@ -53,7 +57,28 @@ def read_safetensors(source: Source, locations: Locations, mmap: bool) -> dict[s
             tensors[name] = _rebuild_tensor_v3(storage, 0, shape, strides, False, None, dtype)
         except RuntimeError as error:
             raise source.damaged(f"in {quoted(name)}, {error}") from None
-    return tensors
+    return _with_quantized(source, tensors, safely)
+
+
+def _header_size(source: Source) -> int:
+    return int.from_bytes(source.read(0, _LENGTH_SIZE), "little")
+
+
+def _with_quantized(source: Source, tensors: dict[str, Tensor], safely: bool) -> dict[str, Tensor]:
+    """The tensors, with any that `flatten_tensor_state_dict` took apart made whole."""
+    header = source.read(_LENGTH_SIZE, _header_size(source))
+    if b'"tensor_names"' not in header:
+        return tensors
+    from ..quant.safetensors import _unflatten
+
+    trusted = trusted_by_name().values() if safely else None
+    try:
+        state, left = _unflatten(tensors, json.loads(header).get("__metadata__") or {}, trusted)
+    except (RecursionError, ValueError) as error:
+        raise source.error(
+            f"{str(error)[:400]}. `safetensors.torch.load_file` gives its plain tensors."
+        ) from error
+    return left | state
 
 
 def _dtype(code: str) -> dtypes.dtype:
@@ -74,7 +99,7 @@ def _from_path(source: Source, locations: Locations, mmap: bool) -> list[Entry] 
         return None
 
     # The package has checked that the tensors fill the file, in this order and without gaps.
-    offset = _LENGTH_SIZE + int.from_bytes(source.read(0, _LENGTH_SIZE), "little")
+    offset = _LENGTH_SIZE + _header_size(source)
     entries, transfers = [], []
     for name, header in headers:
         dtype, shape = _dtype(header.get_dtype()), header.get_shape()
