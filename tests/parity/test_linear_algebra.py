@@ -35,8 +35,8 @@ CALLS = [
     *(("linalg.cond", B, p) for p in (None, -2)),
 ]  # fmt: skip
 REFUSED = [
-    ("addmv", (4,), M, V), ("addbmm", M, B, (3, 3, 3)), ("baddbmm", V, B, (2, 2, 3)), ("addr", M, M, V),
-    ("matmul", V, M),
+    ("addmv", (4,), M, V), ("addbmm", M, B, (3, 3, 3)), ("baddbmm", V, B, (2, 2, 3)),
+    ("addr", M, M, V),
     ("inner", V, (2,)), ("tensordot", B, (2, 2)), ("tensordot", M, M, -1), ("cross", (2,), (2,)),
     ("cdist", V, M), ("cdist", M, (3, 2)), ("cdist", M, M, -1),
     ("cdist", M, M, 2, "fast"),

@@ -35,9 +35,12 @@ class _Plan(NamedTuple):
 
 
 def _simplify(
-    term: Term, shape: Shape, sizes: dict[int, int], needed: Container[int]
+    term: Term, shape: Shape, sizes: dict[int, int], needed: Container[int], alone: bool
 ) -> tuple[Term, Steps]:
-    """Take diagonals, drop the dimensions that broadcast, and sum those that nothing else has."""
+    """Take diagonals, drop the dimensions that broadcast, and sum those that nothing else has.
+
+    An operand that is `alone` is summed even over one element, so that the result is no view of it.
+    """
     steps: Steps = []
     labels, own = list(term), dict(zip(term, shape))
     for label in own:
@@ -47,7 +50,7 @@ def _simplify(
             steps.append(("diagonal", 0, first, second))
             del labels[second], labels[first]
             labels.append(label)
-        if own[label] == 1 and (sizes[label] != 1 or label not in needed):
+        if own[label] == 1 and not alone and (sizes[label] != 1 or label not in needed):
             steps.append(("squeeze", labels.index(label)))
             labels.remove(label)
     if summed := [dim for dim, label in enumerate(labels) if label not in needed]:
@@ -93,7 +96,8 @@ def _plan(terms: Sequence[Term], output: Term, shapes: Sequence[Shape]) -> _Plan
     full = [[n for n, size in zip(*pair) if size != 1] for pair in zip(terms, shapes)]
     live, first = {}, []
     for n, (term, shape) in enumerate(zip(terms, shapes)):
-        live[n], steps = _simplify(term, shape, sizes, set(output).union(*full[:n], *full[n + 1 :]))
+        needed = set(output).union(*full[:n], *full[n + 1 :])
+        live[n], steps = _simplify(term, shape, sizes, needed, len(terms) == 1)
         first.append(steps)
     hints = {label: hint_of(size) for label, size in sizes.items()}
     products: list[_Product] = []
