@@ -41,7 +41,7 @@ def require(x: Tensor, ok: Tensor, message: str) -> Tensor:
     return result
 
 
-_agreed = Op("agreed_size(Tensor self, str name) -> int", namespace="rushlight")
+_agreed = Op("data_dependent_size(Tensor self, str name) -> int", namespace="rushlight")
 _agreed.no_derivative()
 _agreed.batch(_agreed.apply)
 # vmap asks the shape rule about each call before it batches it.

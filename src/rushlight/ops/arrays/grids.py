@@ -70,7 +70,7 @@ def combinations(input: Tensor, r: int = 2, with_replacement: bool = False) -> T
     if r == 0:
         return input.new_empty(0)
     # Choices that may repeat, from a shorter vector, are strict ones less 0, 1, 2...
-    size = len(input) if with_replacement else max(len(input) - r + 1, 0)
+    size = input.shape[0] if with_replacement else max(input.shape[0] - r + 1, 0)
     chosen, count = arange(size, device=input.device).unsqueeze(1), size
     for taken in range(1, r):
         count = count * (size + taken) // (taken + 1)
