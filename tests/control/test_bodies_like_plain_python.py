@@ -215,3 +215,16 @@ def test_map_writes_through_numpy_once_a_row():
         return x * count
 
     assert_close([map(body, X)], [X * torch.tensor([[1], [2], [3]])])
+
+
+def test_assigning_data_is_a_write():
+    count = torch.zeros(1)
+
+    def body(x):
+        count.data = count.data + 1
+        return x * count
+
+    assert_close([map(body, X)], [X * torch.tensor([[1], [2], [3]])])
+    with pytest.raises(RuntimeError, match="`data`"):
+        vmap(lambda x: cond(x[0] > 0, body, torch.sin, (x,)))(X)
+    assert count == 3

@@ -63,7 +63,7 @@ def pure(who: str, body: Callable[..., Any], may_alias: bool) -> Callable[..., A
 
 # Integer and bool operands that an op refuses some values of, with a value that it always takes.
 _POSITIONS = {"index": 0, "indices": 0, "target": 0}
-_SAFE_VALUES = {
+_SAFE_VALUES: dict[str, dict[str, int]] = {
     **{name: {"other": 1} for name in ("div", "floor_divide", "remainder", "fmod")},
     "one_hot": {"self": 0},
     "require": {"ok": True},

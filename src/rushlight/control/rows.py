@@ -31,21 +31,19 @@ class _Abandon(BaseException):
         self.level, self.rows = level, rows
 
 
+def _history(untracked: Any) -> Any:
+    def read(row: Wrapper) -> Any:
+        if row._rl_level.active and any(layer._rl_requires_grad for layer in layers_of(row)):
+            raise _Abandon(row._rl_level)
+        return untracked
+
+    return property(read)
+
+
 class _Row(Wrapper):
     """A member of a batch has no history of its own, to show or to hang a hook on."""
 
-    def _check_untracked(self) -> None:
-        if any(layer._rl_requires_grad for layer in layers_of(self)) and self._rl_level.active:
-            raise _Abandon(self._rl_level)
-
-    @property
-    def requires_grad(self) -> bool:  # type: ignore[override]
-        self._check_untracked()
-        return False
-
-    @property
-    def grad_fn(self) -> None:  # type: ignore[override]
-        self._check_untracked()
+    requires_grad, grad_fn = _history(False), _history(None)
 
 
 class _Chunk(Vmap):

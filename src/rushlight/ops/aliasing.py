@@ -59,6 +59,8 @@ def _set_data(input: Tensor, new: Tensor) -> None:
             "mutating directly with `.data` inside a transform or a trace is not allowed. "
             "Use `copy_` under `torch.no_grad()`."
         )
+    for level in local.state.levels:
+        level.before_rebinding(input)
     opaque = is_opaque(input) or is_opaque(new)
     if opaque and type(input) is not type(new):
         raise RuntimeError(
