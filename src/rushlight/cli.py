@@ -13,6 +13,8 @@ USAGE = """\
 usage: rushlight run SCRIPT [ARG ...]      run a PyTorch program on rushlight
        rushlight run -m MODULE [ARG ...]   ... a module, as `python -m` does
        rushlight run -c CODE [ARG ...]     ... a string, as `python -c` does
+       rushlight enable                    make `import torch` mean rushlight in this venv
+       rushlight disable                   ... and undo that
        rushlight demo [OPTION ...]         train a small network on handwritten digits
        rushlight --version"""
 
@@ -33,10 +35,23 @@ def main() -> int:
             return _run(words)
         case ["demo", *options]:
             return _run([DEMO, *options])
+        case ["enable" | "disable" as command, *rest]:
+            return _refuse(f"{command} takes no arguments") if rest else _switch(command)
         case [command, *_]:
             return _refuse(f"unknown command {command!r}")
         case _:
             return _refuse("a command is required")
+
+
+def _switch(command: str) -> int:
+    from rushlight.compat import enabling
+
+    try:
+        print(enabling.enable() if command == "enable" else enabling.disable())
+    except enabling.Refusal as refusal:
+        print(f"rushlight {command}: {refusal}", file=sys.stderr)
+        return 1
+    return 0
 
 
 def _run(words: list[str]) -> int:

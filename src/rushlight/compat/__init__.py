@@ -2,4 +2,9 @@
 
 from rushlight.compat.finder import install
 
-__all__ = ["install"]
+__all__ = ["install", "load_ipython_extension"]
+
+
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext rushlight` runs."""
+    install()

@@ -53,12 +53,25 @@ def install() -> None:
     os.environ["PYTHONPATH"] = os.pathsep.join([_STARTUP, *(f for f in folders if f != _STARTUP)])
 
 
+def take_over(root: str) -> ModuleType:
+    """Put rushlight in the place of the package that `rushlight enable` wrote, on its import."""
+    if AliasFinder not in sys.meta_path:
+        AliasFinder.reports_distributions = False  # they are on disk
+        sys.meta_path.insert(0, AliasFinder)
+    module: ModuleType = _paths().load(root)
+    sys.modules[root] = module
+    _mirror_all(module)
+    return module
+
+
 class AliasFinder:
     """Answers for every module under PyTorch's names, so that a real PyTorch is never reached.
 
     `find_spec` runs under the global import lock, where importing anything could deadlock with
     another thread. It only looks, and leaves the importing to the loaders.
     """
+
+    reports_distributions = True
 
     @staticmethod
     def find_spec(
@@ -88,7 +101,8 @@ class AliasFinder:
     @staticmethod
     def find_distributions(context: DistributionFinder.Context) -> Iterator[Distribution]:
         """Report PyTorch's distributions to `importlib.metadata`."""
-        if context.path != sys.path:  # installers ask what is really in a given folder
+        # Installers ask what is really in a given folder.
+        if context.path != sys.path or not AliasFinder.reports_distributions:
             return
         for name in VERSIONS:
             if context.name is None or context.name.lower() == name:
@@ -105,9 +119,7 @@ class _AliasLoader:
 
     def exec_module(self, module: ModuleType) -> None:
         module.__spec__ = self._own_spec  # the import system has just replaced it with the alias's
-        if module.__name__ == "rushlight":
-            for name in list(sys.modules):
-                _mirror(name)
+        _mirror_all(module)
 
 
 class _MirroringLoader(SourceFileLoader):
@@ -117,6 +129,11 @@ class _MirroringLoader(SourceFileLoader):
         super().exec_module(module)
         if sys.modules.get("torch") is sys.modules["rushlight"]:
             _mirror(self.name)
+
+
+def _mirror_all(module: ModuleType) -> None:
+    for name in list(sys.modules) if module.__name__ == "rushlight" else ():
+        _mirror(name)
 
 
 def _mirror(name: str) -> None:
@@ -138,15 +155,19 @@ def _paths() -> Any:
     return paths
 
 
-def _distribution(name: str) -> Distribution:
-    from importlib.metadata import Distribution
-    from pathlib import Path
-
-    files = {
+def metadata_files(name: str) -> dict[str, str]:
+    return {
         "METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {VERSIONS[name]}\n"
         f"Summary: rushlight, standing in for {name}\n",
         "top_level.txt": "\n".join(PACKAGES[name]),
     }
+
+
+def _distribution(name: str) -> Distribution:
+    from importlib.metadata import Distribution
+    from pathlib import Path
+
+    files = metadata_files(name)
 
     class StandIn(Distribution):
         def read_text(self, filename: str) -> str | None:
