@@ -98,3 +98,9 @@ REFUSALS = {
 def test_refusals(message):
     with pytest.raises((RuntimeError, ValueError, TypeError, AssertionError), match=message):
         REFUSALS[message]()
+
+
+def test_memory_around_an_input_has_no_tangent():
+    x, direction = torch.arange(20.0)[5:15], torch.ones(10)
+    tangent = torch.func.jvp(lambda x: x.as_strided((4,), (2,), 0), (x,), (direction,))[1]
+    assert tangent.tolist() == [0, 0, 0, 1]

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from enum import Enum
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from .geometry import repeats_elements
+from .geometry import is_dense, repeats_elements
 from .graph import Edge, Grads, Node
 from .tensor import Spec, Tensor, spec_of
 
@@ -92,9 +92,10 @@ def copy_laid_out(t: Tensor, spec: Spec) -> Tensor:
     """A copy of `t` with a base's strides and offset, on which its views' chains replay."""
     if spec.strides is not None and repeats_elements(spec.shape, spec.strides):
         return t.new_empty(spec.shape).copy_(t)  # its elements differ, so they cannot share memory
-    if spec.offset == 0:
+    if spec.offset == 0 and is_dense(spec.shape, spec.stride()):
         return t.new_empty_strided(spec.shape, spec.stride()).copy_(t)
-    room = t.new_empty(spec.bytes_needed() // spec.dtype.itemsize)
+    # `as_strided` can show the gaps.
+    room = t.new_zeros(spec.bytes_needed() // spec.dtype.itemsize)
     return room.as_strided(spec.shape, spec.stride(), spec.offset).copy_(t)
 
 
