@@ -471,3 +471,59 @@ def test_a_model_quantized_on_meta_stays_quantized_when_it_gets_memory(config):
 def test_int4_refuses_a_range_that_overflows():
     with pytest.raises(ValueError, match="range is infinite"):
         quant.Int4Tensor.from_hp(torch.tensor([[3e38, -3e38]]), [1, 2])
+
+
+@pytest.mark.parametrize("mode", ["sum", "mean", "max"])
+@pytest.mark.parametrize("padding_idx", [None, -1])
+@pytest.mark.parametrize(
+    ("rows", "offsets"), [([[1, 23, 1], [23, 23, 23]], None), ([5, 23, 2], [0, 0, 2]), ([], [0])]
+)
+def test_bags_of_embeddings(mode, padding_idx, rows, offsets):
+    weight, rows = layer(WEIGHT_ONLY["int4"]).weight, torch.tensor(rows, dtype=torch.int64)
+    options = {"mode": mode, "padding_idx": padding_idx}
+    options["offsets"] = offsets and torch.tensor(offsets)
+    options["per_sample_weights"] = rows * 0.5 if mode == "sum" else None
+    close(*(F.embedding_bag(rows, w, **options) for w in (weight, weight.dequantize())))
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda w: F.embedding_bag(torch.tensor([[1, 2]]), w),
+        lambda w: w.new_zeros(3),
+        lambda w: torch.ones_like(w, dtype=torch.bool),
+    ],
+)
+def test_bags_and_factories_decode_no_whole_weight(call):
+    weight = quant.Int8Tensor.from_hp(rand(1024, 1024))
+    close(call(weight), call(weight.dequantize()))
+    assert call(weight).is_contiguous()
+    buffers.pool.trim(0)
+    tracemalloc.start()
+    try:
+        call(weight)
+        assert tracemalloc.get_traced_memory()[1] < 2 << 20
+    finally:
+        tracemalloc.stop()
+
+
+@every_config
+def test_autocast_gives_the_dtype_that_a_float_layer_would(config):
+    linear, x = layer(config), rand(2, 128)
+    with torch.autocast("cpu", torch.bfloat16):
+        out = linear(x)
+        assert linear(x.double()).dtype == torch.float64
+    close(out, linear(x.bfloat16()), 0)
+
+
+def test_a_custom_ops_writes_reach_the_codes():
+    @torch.library.custom_op("quantized::shift", mutates_args=("ws", "last"))
+    def shift(by: torch.Tensor, ws: list[torch.Tensor], last: torch.Tensor) -> None:
+        for w in (*ws, last):
+            w.numpy()[...] += by.numpy()
+
+    x, plain = rand(3, 4), torch.zeros(3, 4)
+    by, first, last = (quant.Int8Tensor.from_hp(x) for _ in range(3))
+    shift(by, [plain, first], last=last)
+    for got, want in ((by, x), (plain, x), (first, 2 * x), (last, 2 * x)):
+        close(got, want, 0.05)

@@ -263,3 +263,12 @@ def test_a_library_defines_ops_by_their_schemas(rand, close):
         library.register_fake("aten::sin")
     lib._destroy()
     assert not hasattr(torch.ops.older, "negate")
+
+
+def test_a_result_that_views_an_argument_through_numpy_is_copied():
+    @torch.library.custom_op("aliasing::flat", mutates_args=())
+    def flat(x: torch.Tensor) -> torch.Tensor:
+        return torch.from_numpy(x.numpy().reshape(-1))
+
+    x = torch.zeros(2, 2)
+    assert flat(x).add_(1).tolist() == [1, 1, 1, 1] and not x.any()

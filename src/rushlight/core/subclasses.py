@@ -82,7 +82,7 @@ class _Split(Entry):
         options = dict(kwargs)
         sizes = [options.pop(name) for name in kwargs if name.startswith("split_size")]
         if len(args) == 3 and "dim" not in options:
-            args, options["dim"] = args[:2], args[2]
+            options["dim"], args = args[2], args[:2]
         return offer(self.public, takers, (*args, *sizes), {"dim": 0} | options)
 
 
@@ -118,7 +118,7 @@ def watch(func: Any) -> None:
     """Arm for good the callables whose calls handlers see as `func`. See Note [Arming]."""
     owner = getattr(func, "__self__", None)
     if isinstance(func, Op | Packet):
-        publics = [type(func).__call__]
+        publics: list[Any] = [type(func).__call__]
     elif isinstance(owner, property):
         publics = [owner.fget, owner.fset]
     else:

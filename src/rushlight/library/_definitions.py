@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from ..core.arming import as_user
 from ..core.table import BUILT_IN, TABLE, Packet
-from ._op import CustomOp, Rule, split_name
+from ._op import CustomOp, Rule, UndefinedOp, split_name
 from ._schemas import infer_schema
 
 Devices = str | Sequence[str] | None
@@ -19,7 +19,10 @@ _OTHER_DEVICES = ("cuda", "hpu", "mps", "mtia", "privateuse1", "xla", "xpu")
 
 
 def find(op: Any) -> CustomOp:
-    """A user's op, from its name, its packet or what `custom_op` returned."""
+    """A user's op, from its name, its packet or what `custom_op` returned.
+
+    A name that nothing defines gives an op that takes rules, and raises when called.
+    """
     found = op._opoverload if isinstance(op, CustomOpDef) else op
     if isinstance(found, str):
         namespace, name = split_name(found)
@@ -27,7 +30,9 @@ def find(op: Any) -> CustomOp:
         packet = getattr(TABLE[namespace], name, None)
         found = getattr(packet, overload or "default", None)
         if found is None:
-            raise RuntimeError(f"operator {op} does not exist: define it first")
+            if namespace in BUILT_IN:
+                raise RuntimeError(f"operator {op} does not exist")
+            found = UndefinedOp(name + (overload and f".{overload}"), namespace)
     found = found.default if isinstance(found, Packet) else found
     if not isinstance(found, CustomOp):
         if getattr(found, "namespace", None) in BUILT_IN:

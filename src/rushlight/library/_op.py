@@ -9,6 +9,8 @@ from functools import cached_property
 from types import ModuleType
 from typing import Any
 
+import numpy as np
+
 from .. import ops
 from ..core import dispatch
 from ..core.events import timed
@@ -16,7 +18,8 @@ from ..core.execute import map_results
 from ..core.op import Op
 from ..core.schema import Schema
 from ..core.state import local, override
-from ..core.table import BUILT_IN
+from ..core.table import BUILT_IN, TABLE
+from ..ops.extensions import NO_CPP
 from ..core.tensor import Tensor, spec_of
 from ..transforms.fake import FakeTensorMode
 from ._batching import run_batched, whole_batch
@@ -67,6 +70,8 @@ class CustomOp(Op):
     def __init__(self, schema: str, namespace: str, written: set[str] | None = None) -> None:
         schema = re.sub(r"\)\s*->\s*([^>]*)$", r") -> \1", schema.strip())
         _check_schema(schema, namespace, written)
+        name, _, overload = schema.partition("(")[0].partition(".")
+        earlier = getattr(getattr(TABLE[namespace], name, None), overload or "default", None)
         super().__init__(schema, namespace=namespace)
         if isinstance(
             file := vars(ops).get(namespace), ModuleType
@@ -82,6 +87,11 @@ class CustomOp(Op):
         self.gradients = Gradients(self)
         self.meta(self._shapes)
         self.batch_partial(self._batched)
+        if isinstance(earlier, UndefinedOp):  # its rules came first
+            self.kernels, self.fake, self.vmap = earlier.kernels, earlier.fake, earlier.vmap
+            self.decomposition = earlier.decomposition
+            self.gradients.backward = earlier.gradients.backward
+            self.gradients.setup_context = earlier.gradients.setup_context
 
     def call(self, rule: Rule, bound: Sequence[Any], *leading: Any) -> Any:
         """Call one of the user's functions, with the arguments as ATen presents them."""
@@ -183,10 +193,35 @@ class CustomOp(Op):
         return _Pure(self)
 
 
+def _overlap(a: Tensor, b: Tensor) -> bool:
+    if a is b or (a._rl_storage is not None and a._rl_storage is b._rl_storage):
+        return True
+    # `from_numpy` gives the same memory a new storage.
+    x, y = a._rl_array, b._rl_array
+    return x is not None and y is not None and np.may_share_memory(x, y)
+
+
+class UndefinedOp(CustomOp):
+    """Holds the rules for an op with no definition, such as one from a compiled library."""
+
+    replaceable = True
+
+    def __init__(self, name: str, namespace: str) -> None:
+        super().__init__(f"{name}() -> ()", namespace)
+        self._schema = _UnknownSchema(f"{name}() -> ()", namespace)
+
+
+class _UnknownSchema(Schema):
+    def bind(self, *args: Any) -> Any:
+        raise NotImplementedError(
+            f"operator {self.name} does not exist: it has rules, but no definition. "
+            f"If that is in a compiled library, it {NO_CPP}"
+        )
+
+
 def _unshared(t: Tensor, held: list[Tensor]) -> Tensor:
     """A result as the schema promises it: new memory, with no history."""
-    storage = t._rl_storage
-    if any(t is other or (storage is not None and storage is other._rl_storage) for other in held):
+    if any(_overlap(t, other) for other in held):
         t = t.clone()
     elif t._rl_view is not None or t._rl_requires_grad:
         t = t.detach()

@@ -10,6 +10,7 @@ import math
 from typing import Any
 
 from ..autograd import Function
+from ..core import dtypes
 from ..core.state import local
 from ..core.tensor import Tensor
 from ..nn import functional as F
@@ -20,6 +21,8 @@ from ..ops.namespace import FUNCTIONS
 from ._handlers import as_usual
 from ._operators import aten, handles
 from ._tensors import QuantizedTensor
+
+_AUTOCAST_FROM = (dtypes.float32, dtypes.bfloat16, dtypes.float16)
 
 
 def _product(x: Tensor, w: Any, bias: Tensor | None, transpose: bool, dynamic: bool) -> Any:
@@ -72,6 +75,8 @@ def _layer(x: Any, w: Any, bias: Any, transpose: bool) -> Any:
     usual = isinstance(x, Tensor) and (bias is None or isinstance(bias, Tensor))
     if not (usual and _has_no_tangent(w)):
         return None
+    if (lower := local.state.autocast) and x._rl_dtype in _AUTOCAST_FROM:
+        x = x.to(lower)
     out = _product(x, w, bias, transpose, True)
     if w._rl_requires_grad and local.state.grad_enabled:
         return _WeightGradient.apply(out, x, w if transpose else w.t())
@@ -139,6 +144,23 @@ def _plain_look_up(
 def _(func: Any, types: Any, args: Any, kwargs: Any) -> Any:
     out = _plain_look_up(*args, **kwargs)
     return as_usual(func, types, args, kwargs) if out is None else out
+
+
+@QuantizedTensor.implements(F.embedding_bag)
+def _(func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    """Pools a table of just the rows that are named, unless that would be the larger."""
+    (input, weight), padding_idx = args, kwargs["padding_idx"]
+    few = isinstance(input, Tensor) and isinstance(weight, Tensor) and input.numel() < len(weight)
+    rows = _plain_look_up(input, weight, None, kwargs["max_norm"]) if few else None
+    if rows is None:
+        return as_usual(func, types, args, kwargs)
+    count, table = input.numel(), rows.reshape(input.numel(), weight._rl_shape[1])
+    places = FUNCTIONS["arange"](count, dtype=input.dtype, device=input.device).view(input.shape)
+    if padding_idx is not None:
+        is_padding = input == padding_row(padding_idx, len(weight))
+        table, places = F.pad(table, (0, 0, 0, 1)), places.masked_fill(is_padding, count)
+        kwargs = kwargs | {"padding_idx": count}
+    return as_usual(func, types, (places, table), kwargs)
 
 
 @handles(aten.index_select.default)

@@ -45,16 +45,28 @@ def _frozen(t: QuantizedTensor) -> Tensor:
     return values
 
 
+def _blank(t: QuantizedTensor) -> Tensor:
+    """Its shape and dtype, in one element."""
+    return t.scale.new_empty((), dtype=t._rl_dtype).expand(t._rl_shape)
+
+
 def on_values(func: Op, types: Any, args: Any, kwargs: Any) -> Any:
     """Run an op on dequantized operands. A tensor that it writes to is quantized again."""
     if isinstance(func, Composite):
         return NotImplemented  # its parts come here one by one
     values_of = _frozen if func.is_view else lambda t: t.dequantize().contiguous()
+    if func._opname.endswith("_like") or func._opname.startswith("new_"):
+        values_of = _blank
     values, options = tree_map_only(QuantizedTensor, values_of, (args, kwargs))
     out = func(*values, **options)
-    if func.mutates and isinstance(args[0], QuantizedTensor):
-        return _copy(args[0], out, False)
-    return out
+    if func._schema.is_mutable:
+        targets, written = (
+            func.written(func._schema.bind(given, dict(named)))
+            for given, named in ((args, kwargs), (values, options))
+        )
+        for target, new in zip(targets, written):
+            _copy(target, new, False)
+    return args[0] if func.mutates else out
 
 
 OPS.fall_back(QuantizedTensor, on_values)
