@@ -116,7 +116,7 @@ class TestInThisProcess:
 
     @pytest.mark.parametrize(
         "name",
-        ["torch.only_theirs", "torchao.only_theirs", "torch.cli", "torch.jit", "torch.__main__"],
+        ["torch.only_theirs", "torchao.only_theirs", "torch.cli", "torch.core", "torch.__main__"],
     )
     def test_a_missing_module_says_that_rushlight_lacks_it(self, name, other_torch):
         source = f"""

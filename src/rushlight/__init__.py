@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib as _importlib
+import math as _math
 from typing import TYPE_CHECKING, Any
 
 from . import ops as ops
@@ -51,13 +52,36 @@ from .random import initial_seed as initial_seed
 from .random import manual_seed as manual_seed
 from .random import seed as seed
 from .random import set_rng_state as set_rng_state
+from .runtime import OutOfMemoryError as OutOfMemoryError
+from .runtime import are_deterministic_algorithms_enabled as are_deterministic_algorithms_enabled
 from .runtime import get_default_device as get_default_device
+from .runtime import get_deterministic_debug_mode as get_deterministic_debug_mode
+from .runtime import get_device_module as get_device_module
+from .runtime import get_float32_matmul_precision as get_float32_matmul_precision
+from .runtime import get_num_interop_threads as get_num_interop_threads
 from .runtime import get_num_threads as get_num_threads
+from .runtime import (
+    is_deterministic_algorithms_warn_only_enabled as is_deterministic_algorithms_warn_only_enabled,
+)
+from .runtime import is_warn_always_enabled as is_warn_always_enabled
 from .runtime import set_default_device as set_default_device
+from .runtime import set_default_tensor_type as set_default_tensor_type
+from .runtime import set_deterministic_debug_mode as set_deterministic_debug_mode
+from .runtime import set_float32_matmul_precision as set_float32_matmul_precision
+from .runtime import set_flush_denormal as set_flush_denormal
+from .runtime import set_num_interop_threads as set_num_interop_threads
 from .runtime import set_num_threads as set_num_threads
+from .runtime import set_warn_always as set_warn_always
+from .runtime import use_deterministic_algorithms as use_deterministic_algorithms
+from .torch_version import TorchVersion as _TorchVersion
 
 #: The release of PyTorch whose API this is. The package's own version is in its metadata.
-__version__ = "2.13.0+rushlight"
+__version__ = _TorchVersion("2.13.0+rushlight")
+
+e, inf, nan, pi = _math.e, _math.inf, _math.nan, _math.pi
+newaxis = None
+has_lapack = has_spectral = True
+has_mkl = has_openmp = False
 
 _DTYPE_ALIASES = {
     "short": "int16", "int": "int32", "long": "int64", "half": "float16", "float": "float32",
@@ -74,7 +98,23 @@ _STORAGES = (
     "", "Typed", "BFloat16", "Bool", "Byte", "Char", "ComplexDouble", "ComplexFloat", "Double",
     "Float", "Half", "Int", "Long", "Short",
 )  # fmt: skip
+_AUTOCAST = """
+    autocast_decrement_nesting autocast_increment_nesting clear_autocast_cache
+    get_autocast_cpu_dtype get_autocast_dtype get_autocast_gpu_dtype is_autocast_cache_enabled
+    is_autocast_cpu_enabled is_autocast_enabled set_autocast_cache_enabled set_autocast_cpu_dtype
+    set_autocast_cpu_enabled set_autocast_dtype set_autocast_enabled set_autocast_gpu_dtype
+"""
+_ANOMALIES = "is_anomaly_check_nan_enabled is_anomaly_enabled set_anomaly_enabled"
+_ASSERTIONS = """
+    _assert _check _check_index _check_is_size _check_not_implemented _check_tensor_all _check_type
+    _check_value _check_with sym_float sym_int sym_ite sym_max sym_min sym_not sym_sqrt sym_sum
+    typename
+"""
 _ELSEWHERE = {
+    **dict.fromkeys(_AUTOCAST.split(), "amp._switches"),
+    **dict.fromkeys(_ANOMALIES.split(), "autograd.anomaly_mode"),
+    **dict.fromkeys(_ASSERTIONS.split(), "_assertions"),
+    "autocast": "amp", "load_ipython_extension": "compat",
     "GradScaler": "amp", "cond": "control", "install": "compat", "load": "serialization",
     "save": "serialization", "vmap": "func", "while_loop": "control",
     **{f"{kind}Storage": "storage" for kind in _STORAGES},
@@ -87,6 +127,7 @@ else:
 
     def __getattr__(name: str) -> Any:
         if name in _ELSEWHERE:
-            return getattr(_importlib.import_module(f"{__name__}.{_ELSEWHERE[name]}"), name)
+            module = _importlib.import_module(f"{__name__}.{_ELSEWHERE[name]}")
+            return globals().setdefault(name, getattr(module, name))
         paths = _importlib.import_module(f"{__name__}.compat.paths")
         return paths.resolve_attribute(__name__, name)

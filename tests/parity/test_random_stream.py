@@ -217,3 +217,25 @@ def test_initialisers(name, args, dtype):
 @pytest.mark.parametrize("name", ["linear", "conv2d", "tanh", "relu", "leaky_relu", "selu"])
 def test_gains(name):
     assert rushlight.nn.init.calculate_gain(name) == torch.nn.init.calculate_gain(name)
+
+
+@pytest.mark.parametrize("target", ["dense5", "transposed", "dense40003"])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("name", "args"), [("cauchy_", (1, 2)), ("log_normal_", (0.5, 0.5)), ("geometric_", (0.2,))]
+)
+def test_samples_from_an_inverse(name, args, dtype, target):
+    agree(lambda m: getattr(ones(m, target, dtype), name)(*args), 1e3 * ROUNDING[dtype])
+
+
+@pytest.mark.parametrize("compiled", [False, True])
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("name", ["poisson", "binomial", "_standard_gamma", "_sample_dirichlet"])
+def test_samples_by_rejection(name, dtype, compiled, monkeypatch):
+    monkeypatch.setattr("rushlight.kernels.rejection._PATIENCE", 0 if compiled else np.inf)
+    rng, shape = np.random.default_rng(0), (3, 3000 if compiled else 41)
+    sizes = np.exp(rng.uniform(-3, 6, shape))
+    args = (
+        [sizes.round(), rng.uniform(-0.1, 1.1, shape).clip(0, 1)] if name == "binomial" else [sizes]
+    )
+    agree(lambda m: getattr(m, name)(*(m.tensor(a.astype(dtype)) for a in args)), 1e-6)

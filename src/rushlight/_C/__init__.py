@@ -25,7 +25,7 @@ from ..overrides import has_torch_function as _has_torch_function  # noqa: F401
 from ..overrides import has_torch_function_unary as _has_torch_function_unary  # noqa: F401
 from ..overrides import has_torch_function_variadic as _has_torch_function_variadic  # noqa: F401
 
-_TensorBase = TensorBase
+_TensorBase, _TensorMeta = TensorBase, type(TensorBase)
 
 
 def _EnableTorchFunction() -> _override:
@@ -53,6 +53,14 @@ def _len_torch_dispatch_stack() -> int:
     return len(_local.state.modes)
 
 
+def _get_tracing_state() -> None:
+    """None: `jit.trace` records nothing."""
+
+
+def _log_api_usage_once(event: str) -> None:
+    """Libraries report their use here. rushlight keeps no such log."""
+
+
 class _nn:
     @staticmethod
     def _parse_to(*args: Any, **kwargs: Any) -> tuple[Any, Any, bool, Any]:
@@ -67,6 +75,11 @@ class _nn:
 def __getattr__(name: str) -> Any:
     if name == "_functorch":
         return importlib.import_module(f"{__name__}._functorch")
+    if name == "_LinAlgError":
+        failures = importlib.import_module("..kernels.linear_algebra.failures", __name__)
+        return failures.LinAlgError
+    if name in ("DispatchKeySet", "_ExcludeDispatchKeyGuard"):
+        return getattr(importlib.import_module(f"{__name__}._dispatch_keys"), name)
     if name != "DispatchKey":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}: rushlight lacks it")
     return getattr(importlib.import_module("..transforms.higher_order", __name__), name)

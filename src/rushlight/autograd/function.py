@@ -16,7 +16,9 @@ from ..transforms.custom.call import Call, as_results, like_output, run_function
 from ..transforms.custom.context import FunctionCtx
 from ..transforms.levels import DIMS_HOOK, enters_dims
 
-__all__ = ["Function", "FunctionCtx", "once_differentiable"]
+__all__ = ["BackwardCFunction", "Function", "FunctionCtx", "InplaceFunction", "once_differentiable"]
+
+BackwardCFunction = FunctionCtx
 
 
 class Function:
@@ -103,6 +105,13 @@ class Function:
         if DIMS_HOOK and any(isinstance(t, Tensor) and t._rl_intercept for t in args):
             return enters_dims(lambda *members: run_function(call, members)[0])(*args)
         return run_function(call, args)[0]
+
+
+class InplaceFunction(Function):
+    """An older base class, which adds only an attribute."""
+
+    def __init__(self, inplace: bool = False) -> None:
+        self.inplace = inplace
 
 
 def _by_position(

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
+from ..core.engine import current_pass
 from ..core.tensor import Tensor
 
 __all__ = ["Variable"]
@@ -14,8 +16,17 @@ class _EveryTensor(type):
         return isinstance(instance, Tensor)
 
 
+class _Engine:
+    @staticmethod
+    def queue_callback(callback: Callable[[], Any]) -> None:
+        """From a hook: call `callback()` when this backward pass has ended."""
+        current_pass().callbacks.append(callback)
+
+
 class Variable(metaclass=_EveryTensor):
     """Calling it gives a leaf on the memory of `data`. Every tensor counts as an instance."""
+
+    _execution_engine = _Engine()
 
     def __new__(cls, data: Tensor, requires_grad: bool = False) -> Any:
         if not isinstance(data, Tensor):

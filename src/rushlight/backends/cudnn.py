@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
+from types import SimpleNamespace
 from typing import Any
+
+from ._settings import changed
 
 __all__ = ["flags", "is_acceptable", "is_available", "version"]
 
@@ -16,6 +18,7 @@ deterministic = False
 allow_tf32 = True
 fp32_precision = "none"
 depthwise_kernel = "auto"
+conv, rnn = SimpleNamespace(fp32_precision="tf32"), SimpleNamespace(fp32_precision="tf32")
 
 
 def is_available() -> bool:
@@ -33,7 +36,6 @@ def is_acceptable(tensor: Any) -> bool:
     return False
 
 
-@contextmanager
 def flags(
     enabled: bool = False,
     benchmark: bool = False,
@@ -42,12 +44,6 @@ def flags(
     allow_tf32: bool = True,
     fp32_precision: str = "none",
     depthwise_kernel: str = "auto",
-) -> Iterator[None]:
+) -> AbstractContextManager[None]:
     """Change the settings for a `with` block. One that is given as None stays as it is."""
-    chosen = {name: value for name, value in locals().items() if value is not None}
-    before = {name: globals()[name] for name in chosen}
-    globals().update(chosen)
-    try:
-        yield
-    finally:
-        globals().update(before)
+    return changed(globals(), **locals())

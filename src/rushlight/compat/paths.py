@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from rushlight.compat.finder import VERSIONS
+from rushlight.compat.lacking import feature
 
 # A row names one module, or chooses names from several: {module: (name, ...), ...}.
 # Packages that only lead to a row, such as `torch.fx.experimental`, need none of their own.
@@ -46,11 +47,21 @@ PATHS: dict[str, Row] = {
         "rushlight.fx.proxy_tensor": ("reenter_make_fx",),
     },
     "torch._higher_order_ops.while_loop": {"rushlight.control": ("while_loop", "while_loop_op")},
+    "torch._jit_internal": "rushlight.scripting",
     "torch._subclasses": "rushlight.transforms.fake",
     "torch._subclasses.fake_tensor": "rushlight.transforms.fake",
+    "torch.autograd.profiler": {"rushlight.profiler": ("profile", "record_function")},
+    "torch.cuda.amp.autocast_mode": "rushlight.cuda.amp",
+    "torch.cuda.amp.grad_scaler": "rushlight.cuda.amp",
     "torch.fx.experimental.proxy_tensor": "rushlight.fx.proxy_tensor",
     "torch.fx.graph": "rushlight.transforms.graphs.graph",
     "torch.fx.node": "rushlight.transforms.graphs.node",
+    "torch.jit": "rushlight.scripting",
+    "torch.jit.annotations": {
+        "typing": ("Any", "Dict", "List", "Optional", "Tuple", "Union"),
+        "rushlight.scripting": ("BroadcastingList1", "BroadcastingList2", "BroadcastingList3"),
+    },
+    "torch.nn.modules.channelshuffle": {"rushlight.nn.modules.pixelshuffle": ("ChannelShuffle",)},
     "torch.return_types": "rushlight.ops.return_types",
     "torch.utils._mode_utils": {"rushlight.core.subclasses": ("no_dispatch",)},
     "torch.utils._python_dispatch": "rushlight.core.modes",
@@ -63,10 +74,21 @@ PATHS: dict[str, Row] = {
     "torchao.utils": "rushlight.quant.utils",
 }  # fmt: skip
 
+# PyTorch has a file for each distribution.
+_DISTRIBUTIONS = """
+    bernoulli beta binomial categorical cauchy chi2 continuous_bernoulli dirichlet exp_family
+    exponential fishersnedecor gamma generalized_pareto geometric gumbel half_cauchy half_normal
+    independent inverse_gamma kumaraswamy laplace lkj_cholesky log_normal logistic_normal
+    lowrank_multivariate_normal mixture_same_family multinomial multivariate_normal
+    negative_binomial normal one_hot_categorical pareto poisson relaxed_bernoulli
+    relaxed_categorical studentT transformed_distribution uniform von_mises weibull wishart
+"""
+PATHS |= {f"torch.distributions.{f}": "rushlight.distributions" for f in _DISTRIBUTIONS.split()}
+
 # Packages that PyTorch lacks, or means otherwise: its `jit` is TorchScript, not a kernel language.
 INTERNAL = frozenset({
-    "cli", "compat", "control", "core", "demo", "jit", "kernels", "runtime", "settings",
-    "transforms",
+    "cli", "compat", "control", "core", "demo", "jit", "kernels", "runtime", "scripting",
+    "settings", "transforms",
 })  # fmt: skip
 
 _facades: dict[str, ModuleType] = {}
@@ -80,7 +102,9 @@ def resolve_attribute(package: str, name: str) -> ModuleType:
     """
     parent = torch_path(package)
     if parent is None or not name.isidentifier() or not exists(f"{parent}.{name}"):
-        raise AttributeError(f"module {package!r} has no attribute {name!r}")
+        missing = feature(f"{parent}.{name}") if name[:2] != "__" else None
+        reason = f": rushlight lacks {missing}" if missing else ""
+        raise AttributeError(f"module {package!r} has no attribute {name!r}{reason}")
     module = load(f"{parent}.{name}")
     setattr(sys.modules[package], name, module)
     return module
@@ -121,7 +145,7 @@ def load(path: str) -> ModuleType:
 def lacking(path: str) -> ModuleNotFoundError:
     return ModuleNotFoundError(
         f"No module named {path!r}: `{path.partition('.')[0]}` is rushlight in this process, "
-        "and rushlight lacks that module",
+        f"and rushlight lacks {feature(path) or 'that module'}",
         name=path,
     )
 

@@ -62,7 +62,10 @@ def as_user(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
 class Entry:
     """One public callable: `public` is what users name, and `compute` does its work."""
 
-    __slots__ = ("arity", "armed", "compute", "is_member", "modes", "ordinary", "public", "resting")
+    __slots__ = (
+        "arity", "armed", "compute", "is_member", "modes", "ordinary", "public", "resting",
+        "undiverted",
+    )  # fmt: skip
 
     def __init__(
         self, public: Any, compute: Callable[..., Any], is_member: bool, arity: int | None = None
@@ -71,6 +74,7 @@ class Entry:
         self.resting: CodeType = public.__code__
         self.armed: CodeType | None = None
         self.ordinary, self.modes = ORDINARY, MODES_IN_USE  # armed code has no globals of ours
+        self.undiverted: tuple[Callable[..., Any], CodeType] | None = None
         ENTRIES[public] = self
         if _holds:
             with _lock:
@@ -91,6 +95,27 @@ class Entry:
             self.compute = compute
             self.arm()
             self.resting = self.public.__code__
+            self.undiverted = self.undiverted and (self.undiverted[0], self.resting)
+
+    def divert(self, compute: Callable[..., Any] | None) -> None:
+        """`redirect`, until this is called with None."""
+        with _lock:
+            if compute is not None:
+                before = self.undiverted or (self.compute, self.resting)
+                self.redirect(compute)
+                self.undiverted = before
+            elif self.undiverted is not None:
+                (self.compute, self.resting), self.undiverted = self.undiverted, None
+                if not _holds:
+                    self.public.__code__ = self.resting
+
+    def serves_user(self, frame: Any) -> bool:
+        """For a diverted `compute`, given its caller's frame: whether a user made the call."""
+        if frame.f_code is Entry.call.__code__:
+            frame = frame.f_back
+        module = frame.f_back.f_globals.get("__name__") if frame.f_back else None
+        # The default `__torch_function__` passes on only what users have called.
+        return module == "rushlight.core.subclasses" or not _is_hidden(module, False)
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Run a call that a handler may want. The frame above must be that of `public`."""
@@ -227,7 +252,7 @@ def _armed_code(cells: int, arity: int | None) -> CodeType:
 def original(function: Any) -> Any:
     """What does the work of a public callable. Any other is itself."""
     entry = ENTRIES.get(function)
-    return function if entry is None else entry.compute
+    return function if entry is None else (entry.undiverted or (entry.compute,))[0]
 
 
 def _describe(public: Any, compute: Any, module: str, qualified: str) -> None:

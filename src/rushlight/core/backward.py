@@ -16,16 +16,22 @@ Tensors = Tensor | Sequence[Tensor]
 
 
 def listed(name: str, tensors: Any) -> list[Tensor]:
-    if isinstance(tensors, dict):
+    if type(tensors) is Tensor and tensors._rl_level is None:
+        return [tensors]
+    if hasattr(tensors, "_rl_stand_in"):  # a GradientEdge, which is a tuple
+        tensors = [tensors]
+    elif isinstance(tensors, dict):
         tensors = tensors.values()
     found = (
         list(tensors)
         if isinstance(tensors, Iterable) and not isinstance(tensors, Tensor)
         else [tensors]
     )
-    for t in found:
+    for position, t in enumerate(found):
         if not isinstance(t, Tensor):
-            raise TypeError(f"all of `{name}` must be Tensors, but got {type(t).__name__}")
+            if not hasattr(t, "_rl_stand_in"):
+                raise TypeError(f"all of `{name}` must be Tensors, but got {type(t).__name__}")
+            found[position] = t._rl_stand_in()
     return [t if t._rl_level is None else release(t) for t in found]
 
 

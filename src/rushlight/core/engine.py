@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
 from typing import Any
 
 from .accumulate import AccumulateGrad
+from .anomalies import WATCHING, watched
 from .graph import Edge, Grads, Node
 from .history import OpNode
 from .state import local
@@ -27,12 +28,22 @@ def run_backward(
     returned with no leaf's `grad` touched.
     """
     state = local.state
-    grad_enabled = state.grad_enabled
+    outer, running = (state.grad_enabled, state.backward_pass), _Pass(roots, targets, accumulate)
     try:
-        state.grad_enabled = create_graph
-        return _Pass(roots, targets, accumulate).run(seeds, retain_graph)
+        state.grad_enabled, state.backward_pass = create_graph, running
+        grads = running.run(seeds, retain_graph)
+        for callback in running.callbacks:
+            callback()
+        return grads
     finally:
-        state.grad_enabled = grad_enabled
+        state.grad_enabled, state.backward_pass = outer
+
+
+def current_pass() -> _Pass:
+    running: _Pass | None = local.state.backward_pass
+    if running is None:
+        raise RuntimeError("Final callbacks can only be installed during backward pass.")
+    return running
 
 
 class _Pass:
@@ -42,6 +53,7 @@ class _Pass:
         self.roots, self.targets, self.accumulate = roots, targets, accumulate
         self.waiting: dict[Node, Grads] = {}
         self.queue: list[tuple[int, Node]] = []
+        self.callbacks: list[Callable[[], Any]] = []  # for when it has ended
         self.goals = {edge[0] for edge in targets or () if edge is not None}
         #: The nodes whose gradients matter. None means all.
         self.relevant = None if targets is None else _leading_to(self.goals, roots)
@@ -92,7 +104,9 @@ class _Pass:
                 if not (fills or any(edges)):
                     continue
             # No variable here may keep a gradient: a leaf takes over one that nothing else holds.
-            if hooks is None:
+            if WATCHING:
+                self.send(node, edges, watched(node, _backward_with_hooks, grads, edges))
+            elif hooks is None:
                 self.send(node, edges, node._backward(grads, edges))
             else:
                 self.send(node, edges, _backward_with_hooks(node, grads, edges))

@@ -11,6 +11,7 @@ import itertools
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
+from .anomalies import WATCHING, note_origin
 from .dtypes import dtype
 from .geometry import Shape
 from .tensor import Tensor
@@ -76,6 +77,8 @@ class Node:
 
     def _connect(self, edges: Sequence[Edge | None], count: int = 1) -> None:
         self._edges, self._count, self._hooks, self._priority = edges, count, None, next_priority()
+        if WATCHING:
+            note_origin(self)
 
     def _backward(self, grads: Grads, edges: Sequence[Edge | None]) -> Sequence[Tensor | None]:
         """The gradient for each edge. `edges` holds None where none is wanted."""

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from .accumulate import leaf_edge
+from .anomalies import WATCHING, note_origin
 from .derivative import Plan
 from .graph import Edge, Grads, Node, next_priority
 from .state import HOOKS_IN_USE, local, override
@@ -236,8 +237,11 @@ def make_node(
     node._saved, node._guards = saved, guards
     node._plan, node._edges, node._count = plan, edges, len(results)
     node._hooks, node._priority = None, next_priority()
-    if HOOKS_IN_USE and guards and local.state.saved_hooks is not None:
-        node = local.state.saved_hooks._pack_node(node)
+    if HOOKS_IN_USE:
+        if WATCHING:
+            note_origin(node)
+        if guards and local.state.saved_hooks is not None:
+            node = local.state.saved_hooks._pack_node(node)
     return node
 
 

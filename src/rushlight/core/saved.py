@@ -27,6 +27,8 @@ class saved_tensors_hooks:
         self._outer: list[Any] = []
 
     def __enter__(self) -> None:
+        if local.state.hooks_refusal is not None:
+            raise RuntimeError(local.state.hooks_refusal)
         self._outer.append(local.state.saved_hooks)
         HOOKS_IN_USE.append(None)
         local.state.saved_hooks = self

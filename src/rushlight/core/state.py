@@ -8,7 +8,8 @@ from typing import Any
 from .. import settings
 
 _SHORTCUTS = settings.SHORTCUTS and "ops" not in settings.DEBUG
-#: An item for each open block of saved-tensor hooks in any thread. Quicker to test than a state.
+#: An item for each open block of saved-tensor hooks in any thread, and one for anomaly detection.
+#: Quicker to test than a state.
 HOOKS_IN_USE: list[None] = []
 #: Empty until there is a subclass with a `__torch_dispatch__`, to offer composites to.
 DISPATCHERS: list[None] = []
@@ -18,9 +19,9 @@ class State:
     """One thread's settings. Change the fields that `plain` depends on only through `override`."""
 
     __slots__ = (
-        "devices", "dispatching", "dual", "fake_mode", "function_modes", "grad_enabled",
-        "inference", "levels", "modes", "overriding", "plain", "profilers", "saved_hooks",
-        "substitutions", "tracer", "tracking",
+        "autocast", "backward_pass", "cast_weights", "devices", "dispatching", "dual", "fake_mode",
+        "function_modes", "grad_enabled", "hooks_refusal", "inference", "levels", "modes",
+        "overriding", "plain", "profilers", "saved_hooks", "substitutions", "tracer", "tracking",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -38,7 +39,11 @@ class State:
         self.fake_mode: Any = None
         self.profilers = 0
         self.saved_hooks: Any = None  # what packs the tensors that autograd saves
+        self.hooks_refusal: str | None = None  # why there may be no such hooks
+        self.backward_pass: Any = None  # the innermost that is running
         self.substitutions: tuple[Any, ...] = ()  # of `functional_call`, innermost last
+        self.autocast: Any = None  # the lower dtype, while the CPU's autocast is on
+        self.cast_weights: dict[Any, Any] | None = None  # autocast's copies of leaves
         #: Nothing but autograd is on, so plain tensors may take short cuts.
         self.plain = _SHORTCUTS
 

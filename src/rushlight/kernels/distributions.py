@@ -10,7 +10,7 @@ in float32 and then rounded. Callers hold the streams' lock.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -135,12 +135,29 @@ def normal(stream: Stream, out: np.ndarray, mean: float, std: float, dense: bool
         flat[-_GROUP:] = draw(_GROUP)
 
 
-def exponential(stream: Stream, out: np.ndarray, rate: float) -> None:
+def _inverted(stream: Stream, out: np.ndarray, quantile: Callable[[np.ndarray], Any]) -> None:
     flat = _flat(out)
     for part, size in _blocks(out.size):
-        values = np.log1p(-stream.fractions(size, double=True))
-        values *= -1 / rate
-        flat[part] = casts.cast(values, out.dtype)
+        flat[part] = casts.cast(quantile(stream.fractions(size, double=True)), out.dtype)
+
+
+def exponential(stream: Stream, out: np.ndarray, rate: float) -> None:
+    _inverted(stream, out, lambda u: np.log1p(-u) * (-1 / rate))
+
+
+def cauchy(stream: Stream, out: np.ndarray, median: float, sigma: float) -> None:
+    _inverted(stream, out, lambda u: median + sigma * np.tan(math.pi * (u - 0.5)))
+
+
+def geometric(stream: Stream, out: np.ndarray, p: float) -> None:
+    """The number of trials up to and including the first success."""
+    _inverted(stream, out, lambda u: np.ceil(np.log(u) / math.log1p(-p)))
+
+
+def log_normal(stream: Stream, out: np.ndarray, mean: float, std: float) -> None:
+    flat = _flat(out)
+    for part, size in _blocks(out.size):
+        flat[part] = casts.cast(np.exp(_normal_pairs(stream, size) * std + mean), out.dtype)
 
 
 def bernoulli(stream: Stream, out: np.ndarray, p: float) -> None:

@@ -45,6 +45,7 @@ from . import (  # noqa: F401 (each registers its ops)
     protocols,
     random_factories,
     rearranging,
+    rejection,
     resizing,
     rounding,
     sampling,
@@ -70,7 +71,9 @@ from . import arrays, layers, linear_algebra, mathematical, spatial  # noqa: F40
 # isort: split
 # These derive their ops from the families above.
 from . import foreach, foreach_reductions, loss_scaling  # noqa: F401
+from .extensions import load_library as load_library
 
+loaded_libraries: set[str] = set()
 aten, rushlight = TABLE["aten"], TABLE["rushlight"]
 
 

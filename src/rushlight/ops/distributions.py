@@ -102,6 +102,34 @@ def _check_exponential(name: str, dtype: Dtype, rate: float) -> Any:
     return (rate,)
 
 
+def _check_cauchy(name: str, dtype: Dtype, median: float, sigma: float) -> Any:
+    if not sigma > 0:
+        raise RuntimeError(f"cauchy_ expects sigma > 0.0, but found sigma={sigma:g}")
+    if not dtype.is_floating_point:
+        raise RuntimeError(
+            "Cauchy distribution is a continuous probability distribution. "
+            f"dtype must be a floating point but you specified {dtype._label}"
+        )
+    check_floating(name, dtype)
+    return median, sigma
+
+
+def _check_log_normal(name: str, dtype: Dtype, mean: float, std: float) -> Any:
+    if not std > 0:
+        raise RuntimeError(f"log_normal_ expects std > 0.0, but found std={std:g}")
+    check_floating(name, dtype)
+    return mean, std
+
+
+def _check_geometric(name: str, dtype: Dtype, p: float) -> Any:
+    if not 0 < p < 1:
+        raise RuntimeError(f"geometric_ expects p to be in (0, 1), but got p={p:g}")
+    check_real(name, dtype)
+    if dtype is dtypes.bool_:
+        raise _unsupported(name, dtype)
+    return (p,)
+
+
 def _check_bernoulli(name: str, dtype: Dtype, p: float) -> Any:
     if not 0 <= p <= 1:
         raise RuntimeError(f"bernoulli_ expects p to be in [0, 1], but got p={p:g}")
@@ -165,6 +193,9 @@ def _check_range(name: str, dtype: Dtype, low: int, high: int | None) -> Any:
 UNIFORM = Distribution(_check_uniform, kernels.uniform)
 NORMAL = Distribution(_check_normal, kernels.normal)
 EXPONENTIAL = Distribution(_check_exponential, kernels.exponential)
+CAUCHY = Distribution(_check_cauchy, kernels.cauchy)
+LOG_NORMAL = Distribution(_check_log_normal, kernels.log_normal)
+GEOMETRIC = Distribution(_check_geometric, kernels.geometric)
 BERNOULLI = Distribution(_check_bernoulli, kernels.bernoulli)
 NATURAL = Distribution(_check_natural, kernels.integers)
 RANGE = Distribution(_check_range, kernels.integers)

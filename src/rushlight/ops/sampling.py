@@ -18,8 +18,11 @@ from ..kernels import distributions as kernels
 from .distributions import (
     BELOW,
     BERNOULLI,
+    CAUCHY,
     EXPONENTIAL,
     GENERATOR,
+    GEOMETRIC,
+    LOG_NORMAL,
     NATURAL,
     NORMAL,
     RANGE,
@@ -38,6 +41,9 @@ from .random_factories import create, normal_of_size
 _uniform_ = refill("uniform", "float from=0., float to=1., ", UNIFORM)[1]
 _normal_ = refill("normal_functional", "float mean=0., float std=1., ", NORMAL, "normal_")[1]
 _exponential, _exponential_ = refill("exponential", "float lambd=1., ", EXPONENTIAL)
+_cauchy_ = refill("cauchy", "float median=0., float sigma=1., ", CAUCHY)[1]
+_log_normal_ = refill("log_normal", "float mean=1., float std=2., ", LOG_NORMAL)[1]
+_geometric_ = refill("geometric", "float p, ", GEOMETRIC)[1]
 _random_ = refill("random", "", NATURAL)[1]
 _random_to_ = refill("random.to", "int to, ", BELOW)[1]
 _random_from_ = refill("random.from", "int from, int? to, ", RANGE)[1]
@@ -69,6 +75,28 @@ def exponential_(
 
 
 @method()
+def cauchy_(
+    input: Tensor, median: float = 0.0, sigma: float = 1.0, *, generator: Generator | None = None
+) -> Tensor:
+    """Overwrite with numbers from a Cauchy distribution, whose half width is `sigma`."""
+    return _cauchy_(input, median, sigma, generator)
+
+
+@method()
+def log_normal_(
+    input: Tensor, mean: float = 1.0, std: float = 2.0, *, generator: Generator | None = None
+) -> Tensor:
+    """Overwrite with numbers whose logarithms are normal, with this `mean` and `std`."""
+    return _log_normal_(input, mean, std, generator)
+
+
+@method()
+def geometric_(input: Tensor, p: float, *, generator: Generator | None = None) -> Tensor:
+    """Overwrite with the numbers of trials that it takes to succeed, each with probability `p`."""
+    return _geometric_(input, p, generator)
+
+
+@method()
 def random_(
     input: Tensor, *ends: int | None, generator: Generator | None = None, **named: int | None
 ) -> Tensor:
@@ -80,7 +108,7 @@ def random_(
     return op(input, *ends, generator=generator, **named)
 
 
-def _batch_together(op: Op) -> None:
+def batch_together(op: Op) -> None:
     """The batching rule of an op whose tensors broadcast against each other."""
 
     @op.batch_partial
@@ -99,8 +127,8 @@ _bernoulli_each = Op(
 )
 zero_derivative(_bernoulli, "self")
 zero_derivative(_bernoulli_each, "self", "p")
-_batch_together(_bernoulli)
-_batch_together(_bernoulli_each)
+batch_together(_bernoulli)
+batch_together(_bernoulli_each)
 
 
 @_bernoulli.meta
@@ -197,7 +225,7 @@ def _define_normal(mean: str, std: str) -> Op:
     op.kernel(_normal_kernel)
     op.batch_same(_normal_alike, checks_values=std == "Tensor")
     zero_derivative(op, *[op._schema.names[n] for n in op.tensor_positions])
-    _batch_together(op)
+    batch_together(op)
     return op
 
 

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from contextvars import ContextVar
 from typing import Any
 
+from ..amp import _switches as autocast
 from ..core.generator import default_generator
 from ..core.history import overwritten, twin
 from ..core.saved import Packed, saved_tensors_hooks
@@ -95,6 +96,7 @@ class _Checkpoint:
         self.random_state = default_generator.__getstate__() if preserve_rng_state else None
         state = local.state
         self.devices, self.dual, self.substitutions = state.devices, state.dual, state.substitutions
+        self.autocast = autocast.current()
         self.arguments = _Arguments(arguments)
         self.slots: list[weakref.ref[_Slot]] = []
         self.finished = False
@@ -124,6 +126,7 @@ class _Checkpoint:
             # The backward pass may be running under a transform, which the first run never saw.
             settings = {"devices": self.devices, "dual": self.dual, "inference": False}
             stack.enter_context(override(levels=(), grad_enabled=True, **settings))
+            stack.enter_context(autocast.restored(self.autocast))
             args, kwargs = self.arguments.restore()
             if self.random_state is not None:
                 stack.enter_context(fork_rng())

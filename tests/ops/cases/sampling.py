@@ -35,6 +35,30 @@ CASES = [
     Random("random-uniform_", written("uniform_", -1, 3), ONE),
     Random("random-normal_", written("normal_", 1, 2), [*ONE, (3, 7)]),
     Random("random-exponential_", written("exponential_", 2), ONE),
+    Random("random-cauchy_", written("cauchy_", 1, 2), ONE[:1]),
+    Random("random-log_normal_", written("log_normal_", 0, 0.5), ONE[:1]),
+    Random("random-geometric_", written("geometric_", 0.1), ONE[:1]),
+    Random("random-poisson", lambda m, a: m.poisson(a), ONE[:1], span=(5, 15), smooth=False),
+    Random(
+        "random-binomial",
+        lambda m, a, b: m.binomial((a * 99).round(), b),
+        PAIRS[:1],
+        span=CHANCES,
+        smooth=False,
+        dtypes=("float32", "float64"),
+    ),
+    # PyTorch's slopes are approximate: tests/sampling checks ours against the cdf.
+    *(
+        Random(
+            f"random-{name}",
+            lambda m, a, name=name: getattr(m, name)(a.detach()),
+            ONE[:1],
+            span=(0.5, 3),
+            smooth=False,
+            dtypes=("float32", "float64"),
+        )
+        for name in ("_standard_gamma", "_sample_dirichlet")
+    ),
     Random("random_", written("random_"), ONE),
     Random("random_-to", written("random_", 7), ONE),
     Random("random_-from", written("random_", -3, 7), ONE),
