@@ -76,6 +76,7 @@ def test_a_functionalized_trace_refuses_inputs_that_alias_otherwise(mode):
     module = make_fx(functionalize(bump_first), tracing_mode=mode)(*torch.zeros(3, 2))
     for twin in module, copy.deepcopy(module), pickle.loads(pickle.dumps(module)):
         assert twin(a, b, b).tolist() == [0, 0]
+        assert twin(*torch.ones(2, 3).t()).tolist() == [2, 2]  # columns share no element
         with pytest.raises(RuntimeError, match=r"share memory.*inputs \(0, 2\)"):
             twin(a, b, a[:])
     plain = make_fx(bump_first, tracing_mode=mode)(*torch.zeros(3, 2))

@@ -22,6 +22,7 @@ from .trees import repeated
 
 #: The most memory that one chunk's temporaries may hold at once.
 CHUNK_BYTES = 32 << 20
+_EMPTY = aten.empty.memory_format
 
 
 class _Abandon(BaseException):
@@ -55,7 +56,7 @@ class _Chunk(Vmap):
         self._held = 0
 
     def run(self, op: Op, args: Sequence[Any]) -> Any:
-        if op is aten.empty.memory_format:  # to be filled, as a lazy module's parameters are
+        if op is _EMPTY:  # to be filled, as a lazy module's parameters are
             raise _Abandon(self)
         try:
             return super().run(op, args)

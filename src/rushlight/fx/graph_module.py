@@ -24,8 +24,38 @@ def fetch(root: Any, target: str) -> Any:
         raise RuntimeError(f"Node referenced nonexistent target {target!r}") from None
 
 
+def _install(owner: Any, target: str, value: Any) -> None:
+    *path, name = target.split(".")
+    for step in path:
+        if not hasattr(owner, step):
+            owner.add_module(step, Module())
+        owner = getattr(owner, step)
+    if getattr(owner, name, None) is value:
+        return
+    if isinstance(value, Tensor) and not isinstance(value, Parameter):
+        owner.register_buffer(name, value)
+    else:
+        setattr(owner, name, value)
+
+
+# Subclasses that build and copy themselves use the next three.
+_USER_PRESERVED_ATTRIBUTES_KEY = "_user_preserved_attributes"
+
+
+def _copy_attr(from_module: Module, to_module: Module, target: str) -> None:
+    _install(to_module, target, fetch(from_module, target))
+
+
+class _CodeOnlyModule(Module):
+    def __init__(self, body: dict[str, Any]) -> None:
+        super().__init__()
+        vars(self).update(body)
+
+
 class GraphModule(Module):
     """Runs `graph`, whose nodes name entries or attributes of `root`."""
+
+    _class_name = "GraphModule"
 
     def __init__(
         self, root: Module | Mapping[str, Any], graph: Graph, class_name: str = "GraphModule"
@@ -39,28 +69,14 @@ class GraphModule(Module):
         for target in sorted(targets, key=lambda name: name.count(".")):
             if isinstance(root, Mapping) and target not in root:
                 raise RuntimeError(f"Node referenced nonexistent target {target!r}")
-            self._install(
-                target, root[target] if isinstance(root, Mapping) else fetch(root, target)
+            _install(
+                self, target, root[target] if isinstance(root, Mapping) else fetch(root, target)
             )
         self.graph = graph
 
-    def _install(self, target: str, value: Any) -> None:
-        *path, name = target.split(".")
-        owner: Any = self
-        for step in path:
-            if not hasattr(owner, step):
-                owner.add_module(step, Module())
-            owner = getattr(owner, step)
-        if getattr(owner, name, None) is value:
-            return
-        if isinstance(value, Tensor) and not isinstance(value, Parameter):
-            owner.register_buffer(name, value)
-        else:
-            setattr(owner, name, value)
-
     def add_submodule(self, target: str, m: Module) -> bool:
         """Put a module at a dotted name, making any that are missing on the way."""
-        self._install(target, m)
+        _install(self, target, m)
         return True
 
     def delete_submodule(self, target: str) -> bool:

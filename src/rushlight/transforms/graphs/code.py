@@ -44,7 +44,7 @@ def write_code(nodes: list[Node], root: str, verbose: bool) -> PythonCode:
         if not _is_name(name) or name in _GLOBALS:
             raise RuntimeError(f"a node's name must be an identifier that is free, not {name!r}")
     writer, released = _Writer(root, verbose), last_uses(nodes)
-    inputs = [writer.declared(node) for node in nodes if node.op == "placeholder"]
+    inputs = [writer.parameter(node) for node in nodes if node.op == "placeholder"]
     lines = [f"def forward({', '.join([root, *inputs])}):"]
     for node in nodes:
         if node.op == "output":
@@ -67,6 +67,9 @@ class _Writer:
         if self.verbose and isinstance(example, Tensor):
             return f"{node.name}: {example.dtype._name + str(list(example.shape))!r}"
         return node.name
+
+    def parameter(self, node: Node) -> str:
+        return self.declared(node) + (f" = {self.value(node.args[0])}" if node.args else "")
 
     def expression(self, node: Node) -> str:
         args = [self.value(argument) for argument in node.args]

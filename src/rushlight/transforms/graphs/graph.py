@@ -46,6 +46,9 @@ class _Nodes:
 class Graph:
     """Nodes in the order that they run."""
 
+    #: The class of the `fx.Tracer` that made it, if one did.
+    _tracer_cls: type | None = None
+
     def __init__(self, owning_module: Any = None) -> None:
         self.owning_module = owning_module
         self._root = Node(self, "", "root", "", (), {})
@@ -255,7 +258,7 @@ class Graph:
         copied, nodes = Graph(), dict[Node, Node]()
         for node in self.nodes:
             nodes[node] = copied.node_copy(node, nodes.__getitem__)
-        copied._signature = self._signature
+        copied._signature, copied._tracer_cls = self._signature, self._tracer_cls
         return copied
 
 

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from itertools import combinations
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ...core.devices import contiguous_format
 from ...core.op import Op
 from ...core.tensor import Tensor, spec_of
@@ -64,3 +66,11 @@ def sharing(inputs: Sequence[Any], written: set[int]) -> dict[tuple[int, int], A
         ):
             found[pair] = starts[1] - starts[0], *(inputs[n].stride() for n in pair)
     return found
+
+
+def are_apart(a: Tensor, b: Tensor) -> bool:
+    """Whether two tensors are known to have no element in common, though they may interleave."""
+    first, second = (layers_of(t)[-1]._rl_array for t in (a, b))
+    if first is None or second is None:
+        return False
+    return not np.may_share_memory(first, second, max_work=10_000)  # type: ignore[arg-type]

@@ -146,14 +146,18 @@ class Node:
             return target._schema.is_mutable or (impure_random and target.is_random)
         if self.op == "get_attr":
             return False
+        # Layers are cut from a model by dropping their results from its symbolic trace.
+        is_symbolic = self.graph._tracer_cls is not None
         if self.op == "call_module":
-            return True  # it may update buffers or draw numbers
+            return not is_symbolic  # it may update buffers or draw numbers
         if self.op in ("placeholder", "output") or target in _WRITING_OPERATORS:
             return True
         name = target if isinstance(target, str) else getattr(target, "__name__", "")
         if name.endswith("_") and not name.endswith("__") and name not in ("and_", "or_", "not_"):
             return True
-        writes = "out" in self._kwargs or self._kwargs.get("inplace") is True
+        if name == "_assert":
+            return True
+        writes = "out" in self._kwargs or (self._kwargs.get("inplace") is True and not is_symbolic)
         return writes or any(body._has_effects(impure_random) for body in self._subgraphs())
 
     def _subgraphs(self) -> list[Graph]:

@@ -11,7 +11,7 @@ from ...core.geometry import Shape
 from ...core.pytree import tree_flatten
 from ...core.symbolic import SYMBOLS, Atom, Guard, SymInt
 from ...core.tensor import Tensor
-from .layouts import Reliance, sharing
+from .layouts import Reliance, are_apart, sharing
 
 
 class Signature:
@@ -71,12 +71,13 @@ class Signature:
                     f"the trace relied on input {position} having strides {strides} and offset "
                     f"{offset}, but it has {list(t.stride())} and {t._rl_offset}"
                 )
-        if self.written and (given := sharing(leaves, self.written)) != self.sharing:
-            changed = min(pair for pair, _ in given.items() ^ self.sharing.items())
-            raise RuntimeError(
-                "the trace was functionalized, so it relied on how its inputs share memory, and "
-                f"that has changed for inputs {changed}. Trace the function again for these."
-            )
+        given = sharing(leaves, self.written) if self.written else {}
+        for pair in sorted(pair for pair, _ in given.items() ^ self.sharing.items()):
+            if pair in self.sharing or not are_apart(*(leaves[n] for n in pair)):
+                raise RuntimeError(
+                    "the trace was functionalized, so it relied on how its inputs share memory, "
+                    f"and that has changed for inputs {pair}. Trace the function again for these."
+                )
 
     def restore(self, output: Any) -> Any:
         """What the traced function returns, for the graph's output."""
