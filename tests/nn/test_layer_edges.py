@@ -7,6 +7,7 @@ from op_table import assert_close
 
 import rushlight as torch
 from rushlight import nn
+from rushlight.fx.proxy_tensor import make_fx
 from rushlight.nn import functional as F
 from rushlight.nn.utils import prune, rnn
 from rushlight.ops.layers import sweeps
@@ -131,3 +132,32 @@ def test_recurrent_layers_take_what_autocast_gives_them():
         x = nn.Linear(2, 3)(torch.ones(4, 2))
         assert nn.LSTM(3, 5)(x)[0].shape == nn.GRUCell(3, 5)(x).shape == (4, 5)
         assert nn.LinearCrossEntropyLoss(3, 2)(x, torch.zeros(4).long()).isfinite()
+
+
+def _classes(x):
+    return x.detach().argmax(-1)
+
+
+COMPOSITES = {
+    "attention": lambda x: F.multi_head_attention_forward(
+        x, x, x, 4, 2, x.new_ones(12, 4), None, None, None, True, 0.0, x[:1].expand(4, 4), None,
+        key_padding_mask=x[:, 0] > 0.9,
+    )[1],
+    "bilinear": lambda x: F.bilinear(x, x, x.unsqueeze(1).expand(-1, 4, 4)),
+    "bags-max": lambda x: F.embedding_bag(_classes(x)[None] % 3, x, mode="max"),
+    "bags-mean": lambda x: F.embedding_bag(_classes(x)[None] % 3, x, padding_idx=0),
+    "cosine": lambda x: F.cosine_embedding_loss(x, x.flip(0), x.new_ones(x.shape[0])),
+    "margins": lambda x: F.multi_margin_loss(x, _classes(x)),
+    "multilabel": lambda x: F.multilabel_margin_loss(x, x.argsort(1) - 1),
+    "pdist": F.pdist,
+    "projected": lambda x: F.linear_cross_entropy(x, x, _classes(x) % 3),
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", COMPOSITES)
+def test_a_composite_traces_for_any_batch_and_runs_without_data(name):
+    torch.manual_seed(0)
+    function, x = COMPOSITES[name], torch.rand(6, 4)
+    traced = make_fx(function, tracing_mode="symbolic")(torch.rand(5, 4))
+    assert_close([traced(x)], [function(x)], 1e-5)
+    assert function(x.to("meta")).shape == function(x).shape

@@ -7,6 +7,7 @@ import warnings
 from typing import TYPE_CHECKING, Any
 
 from ...core import dtypes
+from ...core.arming import as_user
 from ...core.promotion import promote_types
 from ...core.state import local
 from ...core.tensor import Tensor
@@ -179,9 +180,11 @@ def linear_cross_entropy(
             t.to(dtype) if t is not None and t.dtype is input.dtype else t
             for t in (linear_weight.flatten(0, -2), linear_bias, weight)
         )
-        logits = linear_maps.linear(
-            rows.to(dtype), matrix, bias if bias is None else bias.flatten()
-        )
+        bias = bias if bias is None else bias.flatten()
+        logits = as_user(linear_maps.linear, rows.to(dtype), matrix, bias)  # which autocast lowers
+        if local.state.autocast is not None:
+            logits = logits.to(logits.dtype._compute)
+            scales = scales if scales is None else scales.to(logits.dtype)
         logits = logits.unflatten(-1, outputs)
         return cross_entropy(
             logits, labels, scales, None, ignored, None, reduction, label_smoothing

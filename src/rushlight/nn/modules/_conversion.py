@@ -89,6 +89,10 @@ class Conversion(Members):
         """Raises: there is no CUDA device."""
         return self.to("cuda")
 
+    def xpu(self, device: Any = None) -> Self:
+        """Raises: there is no XPU device."""
+        return self.to("xpu")
+
     def _rl_cast_floats(self, name: str) -> Self:
         dtype = dtypes.named(name)
         return self._apply(lambda t: t.to(dtype) if t.is_floating_point() else t)

@@ -235,7 +235,7 @@ def prelu(input: Tensor, weight: Tensor) -> Tensor:
 
 def _random_slopes(x: Tensor, lower: float, upper: float, generator: Generator | None) -> Tensor:
     leaks = x <= 0
-    if not (local.state.plain and x._rl_plain and x._rl_array is not None):
+    if local.state.intercepted or x._rl_array is None:
         # How many elements leak may be unknown, or differ within a batch: draw for all.
         return x.new_empty(x.shape).uniform_(lower, upper, generator=generator).where(leaks, 1)
     draws = x.new_empty(int(leaks.sum()), dtype=dtypes.float64)
