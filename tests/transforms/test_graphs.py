@@ -183,3 +183,13 @@ def test_a_trace_inside_a_transform_keeps_what_it_captured():
         return make_fx(lambda y: (y * doubled).sum())(x)(x)
 
     assert torch.vmap(torch.func.grad(f))(torch.stack([X, -X])).tolist() == [[4, 8], [-4, -8]]
+
+
+def test_arithmetic_on_symbolic_sizes():
+    def f(x):
+        n = x.shape[0]
+        return x * (abs(n - 9) + (n >> 1) + (n << 1) + sum(divmod(n, 3)) + round(n))
+
+    assert make_fx(f, tracing_mode="symbolic")(torch.ones(4))(torch.ones(7)).equal(f(torch.ones(7)))
+    with pytest.raises(TypeError, match="unhashable"):
+        make_fx(lambda x: x * (x.shape[0] in {4, 5}), tracing_mode="symbolic")(X)

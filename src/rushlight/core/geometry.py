@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 from .devices import channels_last, channels_last_3d, contiguous_format, memory_format
 
+T = TypeVar("T")
 Shape: TypeAlias = tuple[int, ...]
 
 
@@ -101,7 +102,21 @@ def strides_in_order(shape: Shape, innermost_first: Sequence[int]) -> Shape:
     return tuple(strides)
 
 
-@lru_cache(maxsize=4096)
+def cached_on_sizes(function: Callable[..., T]) -> Callable[..., T]:
+    """A bounded cache for a function of shapes. Symbolic sizes, which have no hash, go past it."""
+    cached = lru_cache(maxsize=4096)(function)
+
+    def call(*args: Any) -> T:
+        try:
+            return cached(*args)
+        except TypeError:
+            pass
+        return function(*args)
+
+    return call
+
+
+@cached_on_sizes
 def contiguous_strides(shape: Shape) -> Shape:
     return strides_in_order(shape, range(len(shape) - 1, -1, -1))
 

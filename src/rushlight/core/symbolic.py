@@ -209,6 +209,8 @@ class SymInt:
         return -self + other
 
     def _divide(self, function: Callable[[int, int], int], a: Any, b: Any) -> Any:
+        if isinstance(a, float) or isinstance(b, float):
+            return function(float(a), float(b))  # type: ignore[arg-type]
         if not (isinstance(a, int | SymInt) and isinstance(b, int | SymInt)):
             return NotImplemented
         quotient = _exact_quotient(_terms(a), _terms(b)) if b != 0 else None
@@ -238,6 +240,30 @@ class SymInt:
     def __pow__(self, other: Any) -> Any:
         return int(self) ** other
 
+    def __rpow__(self, other: Any) -> Any:
+        return other ** int(self)
+
+    def __abs__(self) -> Any:
+        return -self if self < 0 else self
+
+    def __pos__(self) -> Any:
+        return self
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return self if digits is None or digits >= 0 else round(int(self), digits)
+
+    def __divmod__(self, other: Any) -> tuple[Any, Any]:
+        return self // other, self % other
+
+    def __lshift__(self, other: Any) -> Any:
+        return self * (1 << other)
+
+    def __rshift__(self, other: Any) -> Any:
+        return self // (1 << other)
+
+    def __rlshift__(self, other: Any) -> Any:
+        return other << int(self)
+
     def __float__(self) -> float:
         return float(int(self))
 
@@ -255,7 +281,8 @@ class SymInt:
     __int__ = __index__
 
     def __hash__(self) -> int:
-        return hash(frozenset(self.terms.items()))
+        # A lookup that missed would leave no guard, and so be wrong at other sizes.
+        raise TypeError(f"unhashable type: the SymInt {self}. Use int() to fix its value.")
 
     def __repr__(self) -> str:
         products = (

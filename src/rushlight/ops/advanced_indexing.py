@@ -9,13 +9,13 @@ if they are neighbours, and otherwise comes first. Masks become positions when a
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import lru_cache, reduce
+from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..core import dtypes, geometry
-from ..core.geometry import Shape
+from ..core.geometry import Shape, cached_on_sizes
 from ..core.op import Op
 from ..core.tensor import Spec, Tensor, spec_like
 from ..kernels import indexing as kernels
@@ -96,7 +96,7 @@ class _Result(NamedTuple):
     kept: list[int]  # the dimensions of the source that remain
 
 
-@lru_cache(maxsize=1024)
+@cached_on_sizes
 def _result(shape: Shape, index_shapes: tuple[Shape | None, ...]) -> _Result:
     given = {dim: own for dim, own in enumerate(index_shapes) if own is not None}
     try:

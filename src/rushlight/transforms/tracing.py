@@ -268,6 +268,8 @@ class _Symbols:
                 sizes[dim] = self.env.symbol(f"s{len(self.origins)}", size)
                 ((atom,),) = sizes[dim].terms
                 self.origins[atom] = position, dim
+        if not geometry.is_dense(t.shape, t.stride()):  # its strides do not follow from its sizes
+            return Spec(tuple(sizes), t.dtype, t.stride(), t._rl_offset)
         shape, order = tuple(sizes), geometry.memory_order(t.shape, [t.stride()])
         strides = None if t.is_contiguous() else geometry.strides_in_order(shape, order)
         return Spec(shape, t.dtype, strides)
