@@ -5,10 +5,10 @@ from typing import Any
 
 from ..transforms.graphs.graph import Graph
 from ..transforms.graphs.node import Node, map_arg
+from ._symbolic_trace import Tracer, symbolic_trace, wrap
 from .graph_module import GraphModule
 from .interpreter import Interpreter
 from .proxy import Proxy
-from ._symbolic_trace import Tracer, symbolic_trace, wrap
 
 __all__ = [
     "Graph", "GraphModule", "Interpreter", "Node", "Proxy", "Tracer", "map_arg", "symbolic_trace",
