@@ -82,7 +82,10 @@ class Namespace:
         if name not in self._packets and not name.endswith("__"):
             self._complete()
         if name not in self._packets:
-            raise AttributeError(f"rushlight has no op '{self.name}.{name}'")
+            hint = ". Ops from libraries that use PyTorch's C++ interface cannot be loaded."
+            raise AttributeError(
+                f"rushlight has no op '{self.name}.{name}'{'' if self.name in BUILT_IN else hint}"
+            )
         return self._packets[name]
 
     def __dir__(self) -> list[str]:

@@ -19,8 +19,8 @@ from ..core.op import Op
 from ..core.schema import Schema
 from ..core.state import local, override
 from ..core.table import BUILT_IN, TABLE
-from ..ops.extensions import NO_CPP
 from ..core.tensor import Tensor, spec_of
+from ..ops.extensions import NO_CPP
 from ..transforms.fake import FakeTensorMode
 from ._batching import run_batched, whole_batch
 from ._gradients import Gradients, is_differentiated

@@ -37,6 +37,7 @@ class DispatchKey(Enum):
     # These layers never call a higher-order op's rule, so all fall through.
     ADInplaceOrView, AutocastCPU, AutocastCUDA, BackendSelect = auto(), auto(), auto(), auto()
     CUDA, AutogradCUDA, PythonDispatcher, PythonTLSSnapshot = auto(), auto(), auto(), auto()
+    AutocastMPS, AutocastXPU, MPS, XPU = auto(), auto(), auto(), auto()
 
 
 _EAGER = (
