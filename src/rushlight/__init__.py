@@ -80,6 +80,7 @@ __version__ = _TorchVersion("2.13.0+rushlight")
 
 e, inf, nan, pi = _math.e, _math.inf, _math.nan, _math.pi
 newaxis = None
+legacy_contiguous_format = contiguous_format
 has_lapack = has_spectral = True
 has_mkl = has_openmp = False
 
@@ -110,7 +111,9 @@ _ASSERTIONS = """
     _check_value _check_with sym_float sym_int sym_ite sym_max sym_min sym_not sym_sqrt sym_sum
     typename
 """
+_LAYOUTS = "jagged sparse_bsc sparse_bsr sparse_coo sparse_csc sparse_csr"
 _ELSEWHERE = {
+    **dict.fromkeys(_LAYOUTS.split(), "core.devices"),
     **dict.fromkeys(_AUTOCAST.split(), "amp._switches"),
     **dict.fromkeys(_ANOMALIES.split(), "autograd.anomaly_mode"),
     **dict.fromkeys(_ASSERTIONS.split(), "_assertions"),
@@ -121,6 +124,28 @@ _ELSEWHERE = {
 }  # fmt: skip
 
 if TYPE_CHECKING:
+    from . import accelerator as accelerator
+    from . import amp as amp
+    from . import autograd as autograd
+    from . import backends as backends
+    from . import cpu as cpu
+    from . import cuda as cuda
+    from . import distributions as distributions
+    from . import fft as fft
+    from . import func as func
+    from . import linalg as linalg
+    from . import mps as mps
+    from . import nn as nn
+    from . import optim as optim
+    from . import special as special
+    from . import testing as testing
+    from . import utils as utils
+    from . import version as version
+    from . import xpu as xpu
+    from .amp import GradScaler as GradScaler
+    from .amp import autocast as autocast
+    from .amp._switches import get_autocast_dtype as get_autocast_dtype
+    from .amp._switches import is_autocast_enabled as is_autocast_enabled
     from .functions import *  # noqa: F403
 else:
     globals().update(_GENERATED)

@@ -1,7 +1,5 @@
 """`torch.jit`. Nothing is compiled: what is scripted or traced runs as the Python that it is."""
 
-from __future__ import annotations
-
 import builtins
 import types
 import typing

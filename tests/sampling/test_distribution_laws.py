@@ -48,6 +48,17 @@ def test_lkj_correlations_all_have_the_variance_of_their_marginal():
     assert_close(variances, torch.full((6,), 1 / (2 * 1.5 + 4 - 1)), rtol=0.08, atol=0)
 
 
+def test_a_fraction_beside_integer_counts_and_no_draws_at_all():
+    assert D.Binomial(torch.tensor([3, 4]), 0.5).mean.tolist() == [1.5, 2]
+    assert D.Multinomial(0, torch.ones(3)).sample().tolist() == [0, 0, 0]
+
+
+@pytest.mark.parametrize("fixed", [D.Cauchy(0.0, 1.0), D.Exponential(1.0), D.Beta(1.0, 2.0)])
+def test_each_member_of_a_batch_draws_its_own_from_one_distribution(fixed):
+    drawn = torch.vmap(lambda x: x + fixed.sample(), randomness="different")(torch.zeros(3))
+    assert len(set(drawn.tolist())) == 3
+
+
 def test_the_mode_of_kumaraswamy_is_its_peak():
     d = D.Kumaraswamy(2.0, 5.0)
     assert d.log_prob(d.mode + torch.tensor([-0.01, 0, 0.01])).argmax() == 1

@@ -132,7 +132,7 @@ class OpNode(Node):
             if not (plan.takes_all_grads and any(g is not None for g in grads)):
                 return [None] * len(edges)
         elif edges is self._edges and plan.all_rules and not grad._rl_dtype.is_complex:
-            return plan.all_rules(grad, grads, saved)  # type: ignore[no-any-return]
+            return plan.all_rules(grad, grads, saved)
         derivative = plan.derivative
         if derivative.joint and any(edges):
             rule, pick = next(filter(None, plan.calls))

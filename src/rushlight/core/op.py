@@ -293,7 +293,9 @@ class Composite(Op):
         self.shown_as = body if namespace == "rushlight" else None
 
     def apply(self, *args: Any) -> Any:
-        if local.state.plain and not DISPATCHERS:
+        if local.state.plain and (
+            not DISPATCHERS or all(map(dispatch._is_plain, self.tensors(args)))
+        ):
             return self.body(*args)
         return timed(self._schema.name, dispatch.run_composite, self, args)
 

@@ -54,6 +54,8 @@ class Categorical(Expandable):
         return constraints.integer_interval(0, self._num_events - 1)
 
     def sample(self, sample_shape: Any = ()) -> Tensor:
+        if not math.prod(sample_shape):
+            return self.probs.new_empty(self._extended_shape(sample_shape), dtype=rushlight.int64)
         rows = self.probs.detach().reshape(-1, self._num_events)
         drawn = rows.multinomial(math.prod(sample_shape), replacement=True)
         return drawn.t().reshape(self._extended_shape(sample_shape))

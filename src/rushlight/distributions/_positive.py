@@ -9,6 +9,7 @@ import rushlight
 
 from ..core.tensor import Tensor
 from ..ops.rejection import _sample_dirichlet, _standard_gamma
+from ..ops.sampling import _exponential
 from . import constraints
 from .distribution import Distribution, Expandable, ExponentialFamily
 from .utils import broadcast_all
@@ -43,7 +44,7 @@ class Exponential(Expandable, ExponentialFamily):
         self._take(validate_args, rate=rate)
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
-        return self._blank(sample_shape, self.rate).exponential_() / self.rate
+        return _exponential(self._blank(sample_shape, self.rate)) / self.rate
 
     def log_prob(self, value: Tensor) -> Tensor:
         return self.rate.log() - self.rate * self._checked(value)

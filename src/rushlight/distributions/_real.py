@@ -8,6 +8,7 @@ from typing import Any
 import rushlight
 
 from ..core.tensor import Tensor
+from ..ops.sampling import _cauchy
 from . import constraints
 from ._positive import Chi2
 from .distribution import Expandable, ExponentialFamily
@@ -70,7 +71,7 @@ class Cauchy(_Located):
     variance = property(lambda self: rushlight.full_like(self.loc, math.inf))
 
     def rsample(self, sample_shape: Any = ()) -> Tensor:
-        return self.loc + self._blank(sample_shape, self.loc + self.scale).cauchy_() * self.scale
+        return self.loc + _cauchy(self._blank(sample_shape, self.loc)) * self.scale
 
     def log_prob(self, value: Tensor) -> Tensor:
         return -self._standardised(value).square().log1p() - self.scale.log() - math.log(math.pi)

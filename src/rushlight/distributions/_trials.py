@@ -158,9 +158,8 @@ class Binomial(Trials):
 
     def sample(self, sample_shape: Any = ()) -> Tensor:
         shape = self._extended_shape(sample_shape)
-        return rushlight.binomial(
-            *(t.detach().expand(shape) for t in (self.total_count, self.probs))
-        )
+        count, chance = (t.detach().expand(shape) for t in (self.total_count, self.probs))
+        return rushlight.binomial(count, chance)
 
     def log_prob(self, value: Tensor) -> Tensor:
         n, failures = self.total_count, self.total_count - self._checked(value)

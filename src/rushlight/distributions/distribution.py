@@ -200,7 +200,6 @@ class Expandable(Distribution):
         return new
 
     def _blank(self, sample_shape: Any, like: Tensor) -> Tensor:
-        """Room for noise. Under `vmap` it follows the parameter, so each member gets its own."""
         return like.new_empty(self._extended_shape(sample_shape))
 
     def _fractions(self, sample_shape: Any, like: Tensor) -> Tensor:

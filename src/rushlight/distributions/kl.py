@@ -62,7 +62,8 @@ def _rule_for(p: type, q: type) -> Rule:
 
 def kl_divergence(p: Distribution, q: Distribution) -> Tensor:
     """The mean of `p.log_prob(x) - q.log_prob(x)` for x from `p`, for each of the batch."""
-    result: Tensor = _rule_for(type(p), type(q))(p, q)
+    kinds: Any = type(p), type(q)
+    result: Tensor = _rule_for(*kinds)(p, q)
     return result
 
 

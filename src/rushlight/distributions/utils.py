@@ -29,7 +29,10 @@ def broadcast_all(*values: Any) -> tuple[Tensor, ...]:
     if len(tensors) < len(values):
         dtype, device = rushlight.get_default_dtype(), None
         if tensors:
-            dtype, device = tensors[0].dtype, tensors[0].device
+            device = tensors[0].device
+            # Beside an integer tensor, 0.5 must not become 0.
+            if tensors[0].is_floating_point() or not any(isinstance(v, float) for v in values):
+                dtype = tensors[0].dtype
         values = tuple(
             rushlight.tensor(v, dtype=dtype, device=device) if isinstance(v, numbers.Number) else v
             for v in values

@@ -29,7 +29,7 @@ def _fill(stream: Stream, kind: str, out: np.ndarray, a: np.ndarray, b: np.ndarr
         raise RuntimeError("invalid Poisson rate, expected rate to be non-negative")
     if kind in ("gamma", "dirichlet") and (a < 0).any():
         raise RuntimeError(f"{kind}: the concentration must not be negative, but is {a.min()}")
-    values = np.empty(out.size)
+    values: np.ndarray = np.empty(out.size)
     sampler = getattr(rejection, "gamma" if kind == "dirichlet" else kind)
     rejection.sample(stream, sampler, values, a, b)
     values, limits = values.reshape(out.shape), dtypes.finfo(dtypes.from_numpy(out.dtype))

@@ -41,7 +41,7 @@ from .random_factories import create, normal_of_size
 _uniform_ = refill("uniform", "float from=0., float to=1., ", UNIFORM)[1]
 _normal_ = refill("normal_functional", "float mean=0., float std=1., ", NORMAL, "normal_")[1]
 _exponential, _exponential_ = refill("exponential", "float lambd=1., ", EXPONENTIAL)
-_cauchy_ = refill("cauchy", "float median=0., float sigma=1., ", CAUCHY)[1]
+_cauchy, _cauchy_ = refill("cauchy", "float median=0., float sigma=1., ", CAUCHY)
 _log_normal_ = refill("log_normal", "float mean=1., float std=2., ", LOG_NORMAL)[1]
 _geometric_ = refill("geometric", "float p, ", GEOMETRIC)[1]
 _random_ = refill("random", "", NATURAL)[1]
@@ -327,13 +327,17 @@ def _multinomial_alike(weights: Tensor, count: int, replacement: bool, generator
 _multinomial.batch_same(_multinomial_alike, checks_values=True)
 
 
-@public(out=True)
+@public()
 def multinomial(
     input: Tensor,
     num_samples: int,
     replacement: bool = False,
     *,
     generator: Generator | None = None,
+    out: Tensor | None = None,
 ) -> Tensor:
     """Positions in each row of `input`, drawn in proportion to the weights that it holds."""
-    return _multinomial(input, num_samples, replacement, generator)
+    if isinstance(out, Tensor) and out.dtype is not dtypes.int64:
+        raise RuntimeError(f"multinomial expects Long tensor out, got: {out.dtype._label}")
+    result: Tensor = _multinomial(input, num_samples, replacement, generator)
+    return result if out is None else write_out("multinomial", out, result)

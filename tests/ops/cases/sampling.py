@@ -27,6 +27,13 @@ def from_template(m, a, **options):
     return m.rand_like(a, **options), m.randn_like(a, **options), m.randint_like(a, 9, **options)
 
 
+def shared_draws(m, a):
+    if m.__name__ == "rushlight":
+        return m.vmap(m.poisson, randomness="same")(a)
+    state = m.get_rng_state()  # PyTorch's vmap refuses this
+    return m.stack([m.poisson(row, m.Generator().set_state(state)) for row in a])
+
+
 CASES = [
     Random("random-factories", from_sizes, ONE[:1]),
     Random("random-factories-generator", lambda m, a: from_sizes(m, a, **explicit(m)), ONE[:1]),
@@ -39,9 +46,10 @@ CASES = [
     Random("random-log_normal_", written("log_normal_", 0, 0.5), ONE[:1]),
     Random("random-geometric_", written("geometric_", 0.1), ONE[:1]),
     Random("random-poisson", lambda m, a: m.poisson(a), ONE[:1], span=(5, 15), smooth=False),
+    Random("random-shared", shared_draws, [(2, 3)], span=(5, 15), smooth=False),
     Random(
         "random-binomial",
-        lambda m, a, b: m.binomial((a * 99).round(), b),
+        lambda m, a, b: m.binomial((a.detach() * 99).round(), b.detach()),
         PAIRS[:1],
         span=CHANCES,
         smooth=False,
