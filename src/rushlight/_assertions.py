@@ -8,6 +8,7 @@ from typing import Any
 
 from .core.symbolic import SymInt
 from .core.tensor import Tensor
+from .ops.checks import require
 
 Message = Callable[[], str] | None
 
@@ -26,6 +27,15 @@ def _assert(condition: Any, message: str) -> None:
     """Python's `assert`, which `python -O` does not remove."""
     if not condition:
         raise AssertionError(message)
+
+
+def _assert_async(input: Tensor, assert_msg: str = "") -> None:
+    """Raise unless the one element of `input` is nonzero. Unlike `if`, it can be traced."""
+    if input.numel() != 1:
+        raise RuntimeError(f"Boolean value of Tensor with {input.numel()} values is ambiguous")
+    require(
+        input, input != 0, assert_msg or "Expected Tensor with single nonzero value, but got zero"
+    )
 
 
 def _check_with(error_type: type[Exception], cond: Any, message: Message = None) -> None:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import os
 import threading
 import time
 from collections.abc import Iterable
@@ -10,10 +12,23 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import Any, Self
 
+from ._refusals import refuse
 from .core import events
 from .core.state import local
 
-__all__ = ["ProfilerActivity", "profile", "record_function"]
+__all__ = ["ProfilerActivity", "kineto_available", "profile", "record_function"]
+
+refuse(
+    globals(),
+    "profiling on a schedule or on a GPU",
+    "ProfilerAction emit_nvtx schedule tensorboard_trace_handler",
+    "Put `with torch.profiler.profile()` around the steps to measure.",
+)
+
+
+def kineto_available() -> bool:
+    """False: there is no tracing of devices, and there are no schedules."""
+    return False
 
 
 class ProfilerActivity(Enum):
@@ -32,6 +47,7 @@ class FunctionEvent:
     cpu_time_total: float
     #: Without the events inside it.
     self_cpu_time_total: float
+    _start: float = 0.0
 
     @property
     def name(self) -> str:
@@ -43,6 +59,27 @@ class FunctionEvent:
 
 
 class EventList(list[FunctionEvent]):
+    def key_averages(self, group_by_input_shapes: bool = False) -> EventList:
+        """The total for each name."""
+        if group_by_input_shapes:
+            raise NotImplementedError("key_averages: the profiler does not record shapes")
+        totals: dict[str, FunctionEvent] = {}
+        for event in self:
+            total = totals.setdefault(event.key, FunctionEvent(event.key, 0, 0.0, 0.0))
+            total.count += 1
+            total.cpu_time_total += event.cpu_time_total
+            total.self_cpu_time_total += event.self_cpu_time_total
+        return EventList(totals.values())
+
+    def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
+        """Write the events as JSON, for Perfetto or chrome://tracing."""
+        rows = [
+            {"name": e.key, "ph": "X", "ts": e._start, "dur": e.cpu_time_total, "pid": 0, "tid": 0}
+            for e in self
+        ]
+        with open(path, "w") as file:
+            json.dump({"traceEvents": rows}, file)
+
     def table(self, sort_by: str | None = None, row_limit: int = 100) -> str:
         """The events as text, largest `sort_by` first. A negative `row_limit` shows all."""
         rows = sorted(self, key=lambda event: -getattr(event, sort_by)) if sort_by else list(self)
@@ -104,19 +141,19 @@ class profile:
             duration = (end - start) / 1e3
             if enclosing:
                 enclosing[-1][1].self_cpu_time_total -= duration
-            found.append(FunctionEvent(name, 1, duration, duration))
+            found.append(FunctionEvent(name, 1, duration, duration, start / 1e3))
             enclosing.append((end, found[-1]))
         return found
 
     def key_averages(self) -> EventList:
         """The total for each name."""
-        totals: dict[str, FunctionEvent] = {}
-        for event in self.events():
-            total = totals.setdefault(event.key, FunctionEvent(event.key, 0, 0.0, 0.0))
-            total.count += 1
-            total.cpu_time_total += event.cpu_time_total
-            total.self_cpu_time_total += event.self_cpu_time_total
-        return EventList(totals.values())
+        return self.events().key_averages()
+
+    def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
+        """Write every call as JSON, for Perfetto or chrome://tracing."""
+        self.events().export_chrome_trace(path)
+
+    function_events = property(events)
 
 
 class record_function(ContextDecorator):

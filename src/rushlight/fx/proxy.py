@@ -154,34 +154,7 @@ def _add_operator(name: str, reflects: bool) -> None:
         setattr(Proxy, f"__r{name}__", lambda self, other: _record(function, other, self))
 
 
-for _name in [
-    "add",
-    "and",
-    "floordiv",
-    "lshift",
-    "matmul",
-    "mod",
-    "mul",
-    "or",
-    "pow",
-    "rshift",
-    "sub",
-    "truediv",
-    "xor",
-]:
-    _add_operator(_name, reflects=True)
-for _name in [
-    "abs",
-    "eq",
-    "ge",
-    "getitem",
-    "gt",
-    "invert",
-    "le",
-    "lt",
-    "ne",
-    "neg",
-    "pos",
-    "setitem",
-]:
-    _add_operator(_name, reflects=False)
+_BINARY = "add and floordiv lshift matmul mod mul or pow rshift sub truediv xor"
+_OTHERS = "abs eq ge getitem gt invert le lt ne neg pos setitem"
+for _name in f"{_BINARY} {_OTHERS}".split():
+    _add_operator(_name, reflects=_name in _BINARY.split())

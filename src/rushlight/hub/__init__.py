@@ -13,5 +13,6 @@ from ._repositories import entry_points as list
 from ._repositories import load
 
 __all__ = [
-    "download_url_to_file", "get_dir", "help", "list", "load", "load_state_dict_from_url", "set_dir",
+    "download_url_to_file", "get_dir", "help", "list", "load", "load_state_dict_from_url",
+    "set_dir",
 ]  # fmt: skip
