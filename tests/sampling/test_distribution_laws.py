@@ -59,6 +59,11 @@ def test_each_member_of_a_batch_draws_its_own_from_one_distribution(fixed):
     assert len(set(drawn.tolist())) == 3
 
 
+def test_multinomial_reaches_more_categories_than_float32_can_count():
+    torch.manual_seed(0)
+    assert torch.ones(()).expand(2**24 + 2**21).multinomial(200, True).max() > 2**24
+
+
 def test_the_mode_of_kumaraswamy_is_its_peak():
     d = D.Kumaraswamy(2.0, 5.0)
     assert d.log_prob(d.mode + torch.tensor([-0.01, 0, 0.01])).argmax() == 1

@@ -227,6 +227,8 @@ def choose_with_replacement(stream: Stream, out: np.ndarray, weights: np.ndarray
     """For each row of `weights`, a row of positions, each as likely as its weight says."""
     for chosen, row in zip(out, weights):
         row = _computable(row)
+        if row.size > 2**24:  # PyTorch refuses so many, as a float32 total would stop growing
+            row = row.astype(np.float64)
         bounds = np.cumsum(row)
         if np.isinf(bounds[-1]):
             bounds = np.cumsum(row / row.max())
