@@ -5,10 +5,10 @@ import pytest
 import torch
 
 import rushlight
-from rushlight.core.dtypes import BY_NAME
+from rushlight.core.dtypes import USABLE
 
 pytestmark = pytest.mark.filterwarnings("ignore:ComplexHalf", "ignore:Casting complex")
-NAMES = list(BY_NAME)
+NAMES = list(USABLE)
 
 
 def outcome(call, m):

@@ -19,7 +19,7 @@ class dtype:
         self.itemsize = itemsize
         self.is_floating_point = category == FLOAT
         self.is_complex = category == COMPLEX
-        self.is_signed = category != BOOL and not name.startswith("u") and "e8m0" not in name
+        self.is_signed = category != BOOL and "uint" not in name and "e8m0" not in name
         self._differentiable = category >= FLOAT
         #: The dtype that arithmetic on this one runs in.
         self._compute = self
@@ -63,6 +63,15 @@ class _LazyDtype(dtype):
         return array_type
 
 
+class _NameOnlyDtype(dtype):
+    """A dtype that libraries list in their tables, but that no tensor with data may have."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "_numpy":
+            raise AttributeError(f"'torch.dtype' object has no attribute {name!r}")
+        raise NotImplementedError(f"rushlight lacks tensors of {self}: that dtype is only a name")
+
+
 BY_NAME: dict[str, dtype] = {}
 _BY_NUMPY: dict[np.dtype, dtype] = {}
 
@@ -95,6 +104,17 @@ for _narrow in BY_NAME.values():
     if _narrow.is_floating_point and _narrow.itemsize < 4:
         _narrow._compute = float32
 
+#: The dtypes that tensors can have. `BY_NAME` goes on to list the packed and quantized ones too.
+USABLE = dict(BY_NAME)
+_NameOnlyDtype("float4_e2m1fn_x2", FLOAT, 1, "Float4_e2m1fn_x2")
+_NameOnlyDtype("qint8", INTEGER, 1, "QInt8")
+_NameOnlyDtype("quint8", INTEGER, 1, "QUInt8")
+_NameOnlyDtype("qint32", INTEGER, 4, "QInt32")
+_NameOnlyDtype("quint4x2", INTEGER, 1, "QUInt4x2")
+for _bits in range(1, 8):
+    _NameOnlyDtype(f"int{_bits}", INTEGER, 1, f"Int{_bits}")
+    _NameOnlyDtype(f"uint{_bits}", INTEGER, 1, f"UInt{_bits}")
+
 
 def named(name: str) -> dtype:
     return BY_NAME[name]
@@ -102,11 +122,11 @@ def named(name: str) -> dtype:
 
 def from_numpy(array_type: np.dtype) -> dtype:
     """The dtype that holds NumPy's, or TypeError if none does."""
-    found = _BY_NUMPY.get(array_type) or BY_NAME.get(array_type.name)
+    found = _BY_NUMPY.get(array_type) or USABLE.get(array_type.name)
     if found is None:
         raise TypeError(
             f"can't convert np.ndarray of type {array_type}. "
-            f"The only supported types are: {', '.join(BY_NAME)}."
+            f"The only supported types are: {', '.join(USABLE)}."
         )
     return found
 

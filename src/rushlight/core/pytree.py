@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import atexit
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from functools import cache
 from typing import Any
-
-__all__ = ["tree_flatten", "tree_leaves", "tree_map", "tree_map_only", "tree_unflatten"]
 
 _NAMESPACE = "rushlight"
 
@@ -23,16 +21,26 @@ def _optree() -> Any:
     return optree
 
 
+def register(cls: type, flatten: Callable[..., Any], unflatten: Callable[..., Any]) -> None:
+    """Look inside each `cls`: `flatten` gives (children, context), and `unflatten` takes them."""
+    _optree().register_pytree_node(
+        cls,
+        flatten,
+        lambda context, children: unflatten(list(children), context),
+        namespace=_NAMESPACE,
+    )
+
+
+def unregister(cls: type) -> None:
+    _optree().unregister_pytree_node(cls, namespace=_NAMESPACE)
+
+
 def tree_flatten(tree: Any, is_leaf: Callable[[Any], bool] | None = None) -> tuple[list[Any], Any]:
-    """The leaves, and the structure that `tree_unflatten` puts them back into."""
+    """The leaves, and the structure whose `unflatten` puts them back."""
     leaves, structure = _optree().tree_flatten(
         tree, is_leaf, none_is_leaf=True, namespace=_NAMESPACE
     )
     return leaves, structure
-
-
-def tree_unflatten(leaves: Iterable[Any], treespec: Any) -> Any:
-    return treespec.unflatten(leaves)
 
 
 def tree_leaves(tree: Any, is_leaf: Callable[[Any], bool] | None = None) -> list[Any]:
@@ -48,11 +56,20 @@ def tree_map(
     )
 
 
-def tree_map_only(kind: Any, func: Callable[[Any], Any], tree: Any, /) -> Any:
+def chooser(kind: Any) -> Callable[[Any], bool]:
+    """The test for being an instance of `kind`, unless that is a test already."""
+    if isinstance(kind, type | tuple) or not callable(kind):
+        return lambda leaf: isinstance(leaf, kind)
+    return kind
+
+
+def tree_map_only(
+    kind: Any,
+    /,
+    func: Callable[[Any], Any],
+    tree: Any,
+    is_leaf: Callable[[Any], bool] | None = None,
+) -> Any:
     """`tree_map` for the leaves that are instances of `kind`, or that satisfy it."""
-    is_type = isinstance(kind, type | tuple) or not callable(kind)
-
-    def visit(leaf: Any) -> Any:
-        return func(leaf) if (isinstance(leaf, kind) if is_type else kind(leaf)) else leaf
-
-    return tree_map(visit, tree)
+    chosen = chooser(kind)
+    return tree_map(lambda leaf: func(leaf) if chosen(leaf) else leaf, tree, is_leaf=is_leaf)

@@ -85,10 +85,10 @@ def set_device(device: int | str | _devices.device) -> None:
 # Programs name these in annotations and `isinstance`, so they exist, and raise when called.
 _NEED_A_DEVICE = """
     BFloat16Tensor BoolTensor ByteTensor CUDAGraph CharTensor DoubleTensor Event FloatTensor
-    HalfTensor IntTensor LongTensor ShortTensor Stream current_device current_stream default_stream
-    get_device_capability get_device_name get_device_properties get_rng_state init initial_seed
-    ipc_collect mem_get_info memory_summary reset_max_memory_allocated reset_peak_memory_stats
-    set_rng_state stream synchronize
+    HalfTensor IntTensor LongTensor ShortTensor Stream StreamContext current_device current_stream
+    default_stream get_device_capability get_device_name get_device_properties get_rng_state graph
+    init initial_seed ipc_collect mem_get_info memory_summary reset_max_memory_allocated
+    reset_peak_memory_stats set_rng_state stream synchronize
 """
 globals().update(_refusing("cuda", _NEED_A_DEVICE))
 

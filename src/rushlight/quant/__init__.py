@@ -1,6 +1,7 @@
 """`torchao.quantization`: models whose weights are int8, float8 or int4."""
 
 from . import _layers  # noqa: F401 (it registers the handlers)
+from ._by_name import FqnToConfig, ModuleFqnToConfig, fqn_matches_fqn_config
 from ._checkpoints import Int8Activations as _Int8Activations
 from ._checkpoints import KernelPreference as _KernelPreference
 from ._checkpoints import MappingType
@@ -18,10 +19,10 @@ from .granularity import Granularity, PerAxis, PerGroup, PerRow, PerTensor, PerT
 
 __all__ = [
     "AOBaseConfig", "Float8DynamicActivationFloat8WeightConfig", "Float8Tensor",
-    "Float8WeightOnlyConfig", "Granularity", "Int4Tensor", "Int4WeightOnlyConfig",
+    "Float8WeightOnlyConfig", "FqnToConfig", "Granularity", "Int4Tensor", "Int4WeightOnlyConfig",
     "Int8DynamicActivationInt8WeightConfig", "Int8Tensor", "Int8WeightOnlyConfig", "MappingType",
-    "PerAxis", "PerGroup", "PerRow", "PerTensor", "PerToken", "quantize_",
-    "register_quantize_module_handler",
+    "ModuleFqnToConfig", "PerAxis", "PerGroup", "PerRow", "PerTensor", "PerToken",
+    "fqn_matches_fqn_config", "quantize_", "register_quantize_module_handler",
 ]  # fmt: skip
 
 _TORCHAO = "torchao.quantization"

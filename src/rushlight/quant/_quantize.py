@@ -11,6 +11,7 @@ from ..core import devices
 from ..kernels import buffers
 from ..nn import Linear, Module, Parameter
 from ..nn.parameter import is_lazy
+from ._by_name import FqnToConfig
 from ._configs import AOBaseConfig, BuiltInConfig, Scheme
 from ._tensors import check_weight
 from .utils import TorchAOBaseTensor
@@ -54,10 +55,25 @@ def _check_layer(name: str, module: Module, scheme: Scheme) -> None:
         ) from None
 
 
+def _handler_of(config: Any) -> Callable[[Any, Any], Module] | None:
+    return next((_HANDLERS[cls] for cls in type(config).__mro__ if cls in _HANDLERS), None)
+
+
+def _check_step(config: Any, layers: dict[str, Module]) -> None:
+    if _handler_of(config):
+        return
+    if not isinstance(config, BuiltInConfig):
+        known = [cls.__name__ for cls in (*BuiltInConfig.__subclasses__(), *_HANDLERS)]
+        raise TypeError(
+            f"quantize_: unknown config {config!r}. Pass an instance of one of {known}."
+        )
+    for name, module in layers.items():
+        _check_layer(name, module, config._scheme())
+
+
 def _quantize_weights(layers: dict[str, Module], scheme: Scheme) -> None:
     sharers: dict[int, list[Module]] = {}
-    for name, module in layers.items():
-        _check_layer(name, module, scheme)
+    for module in layers.values():
         sharers.setdefault(id(module.weight), []).append(module)
     for modules in sharers.values():
         quantized = scheme.kind._quantized(
@@ -102,21 +118,24 @@ def quantize_(
     """
     if not isinstance(model, Module):
         raise TypeError(f"quantize_: the model must be an nn.Module, not {type(model).__name__}")
-    handler = next((_HANDLERS[cls] for cls in type(config).__mro__ if cls in _HANDLERS), None)
-    if handler is None and not isinstance(config, BuiltInConfig):
-        known = [cls.__name__ for cls in (*BuiltInConfig.__subclasses__(), *_HANDLERS)]
-        raise TypeError(
-            f"quantize_: unknown config {config!r}. Pass an instance of one of {known}."
-        )
     device = None if device is None else devices.resolve(device)
-    layers = {
-        name: module
-        for name, module in model.named_modules()
-        if (filter_fn or _is_linear)(module, name) and not _is_quantized(module)
-    }
-    if handler is not None:
-        _apply_handler(model, layers, handler, config)
-    elif isinstance(config, BuiltInConfig):
-        _quantize_weights(layers, config._scheme())
+    if isinstance(config, FqnToConfig):
+        if filter_fn not in (None, _is_linear):
+            raise ValueError("quantize_: FqnToConfig chooses the layers, so give no `filter_fn`")
+        plan = config._plan(model)
+    else:
+        chosen = filter_fn or _is_linear
+        plan = [(config, {name: m for name, m in model.named_modules() if chosen(m, name)})]
+    plan = [
+        (step, {name: module for name, module in layers.items() if not _is_quantized(module)})
+        for step, layers in plan
+    ]
+    for step, layers in plan:
+        _check_step(step, layers)
+    for step, layers in plan:
+        if handler := _handler_of(step):
+            _apply_handler(model, layers, handler, step)
+        else:
+            _quantize_weights(layers, step._scheme())
     if device is not None:
         model.to(device)

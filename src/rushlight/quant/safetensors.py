@@ -12,7 +12,7 @@ from ._checkpoints import from_torchao, option_from_json
 from ._tensors import Float8Tensor, Int4Tensor, Int8Tensor
 from .utils import TorchAOBaseTensor
 
-__all__ = ["flatten_tensor_state_dict", "unflatten_tensor_state_dict"]
+__all__ = ["flatten_tensor_state_dict", "is_metadata_torchao", "unflatten_tensor_state_dict"]
 
 _NAMES = "tensor_names"
 _BUILT_IN = (Int8Tensor, Float8Tensor, Int4Tensor)
@@ -108,6 +108,11 @@ def _unflatten(
         except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
             raise ValueError(f"cannot rebuild {name!r} from its metadata: {error!r}") from error
     return state, left
+
+
+def is_metadata_torchao(metadata: Mapping[str, str] | None) -> bool:
+    """Whether a file's metadata is from `flatten_tensor_state_dict`."""
+    return _names(metadata or {}) is not None
 
 
 def unflatten_tensor_state_dict(

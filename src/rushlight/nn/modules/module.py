@@ -12,7 +12,7 @@ from ._conversion import Conversion
 from ._global_hooks import *  # noqa: F403
 from ._hooks import EVERY, HOOK_TABLES, Hooks, watch_rare_hooks
 from ._members import TABLES
-from ._state_dict import StateDict
+from ._state_dict import _EXTRA_STATE, StateDict
 from ._state_dict import _IncompatibleKeys as _IncompatibleKeys
 
 __all__ = ["Module"]
@@ -21,6 +21,8 @@ _HOOK_TABLES = (
     *HOOK_TABLES, "_state_dict_hooks", "_state_dict_pre_hooks", "_load_state_dict_pre_hooks",
     "_load_state_dict_post_hooks",
 )  # fmt: skip
+
+_EXTRA_STATE_KEY_SUFFIX = _EXTRA_STATE
 
 # Libraries look for global hooks under these names.
 _global_backward_hooks = EVERY._backward_hooks

@@ -1,0 +1,3 @@
+"""PyTorch's older quantization, which is not supported. rushlight has torchao's."""
+
+from . import quantization as quantization

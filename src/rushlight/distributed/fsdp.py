@@ -1,0 +1,13 @@
+"""FSDP is not supported. These names exist for the libraries that import them."""
+
+from .._refusals import refuse
+
+refuse(
+    globals(),
+    "FSDP, and all distributed training",
+    """
+    BackwardPrefetch CPUOffload CPUOffloadPolicy FSDPModule FullOptimStateDictConfig
+    FullStateDictConfig FullyShardedDataParallel MixedPrecision MixedPrecisionPolicy OffloadPolicy
+    ShardingStrategy StateDictType fully_shard
+    """,
+)
