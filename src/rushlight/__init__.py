@@ -107,7 +107,7 @@ _AUTOCAST = """
 """
 _ANOMALIES = "is_anomaly_check_nan_enabled is_anomaly_enabled set_anomaly_enabled"
 _ASSERTIONS = """
-    _assert _check _check_index _check_is_size _check_not_implemented _check_tensor_all _check_type
+    _assert _assert_async _check _check_index _check_is_size _check_not_implemented _check_tensor_all _check_type
     _check_value _check_with sym_float sym_int sym_ite sym_max sym_min sym_not sym_sqrt sym_sum
     typename
 """
@@ -117,6 +117,9 @@ _ELSEWHERE = {
     **dict.fromkeys(_AUTOCAST.split(), "amp._switches"),
     **dict.fromkeys(_ANOMALIES.split(), "autograd.anomaly_mode"),
     **dict.fromkeys(_ASSERTIONS.split(), "_assertions"),
+    **dict.fromkeys(("PyTorchFileReader", "PyTorchFileWriter", "compile"), "_absent"),
+    "ScriptFunction": "scripting", "ScriptModule": "scripting",
+    "Event": "accelerator", "Stream": "accelerator",
     "autocast": "amp", "load_ipython_extension": "compat",
     "GradScaler": "amp", "cond": "control", "install": "compat", "load": "serialization",
     "save": "serialization", "vmap": "func", "while_loop": "control",

@@ -33,9 +33,7 @@ def _assert_async(input: Tensor, assert_msg: str = "") -> None:
     """Raise unless the one element of `input` is nonzero. Unlike `if`, it can be traced."""
     if input.numel() != 1:
         raise RuntimeError(f"Boolean value of Tensor with {input.numel()} values is ambiguous")
-    require(
-        input, input != 0, assert_msg or "Expected Tensor with single nonzero value, but got zero"
-    )
+    require(input, input != 0, assert_msg or "Expected a single nonzero value, but got zero")
 
 
 def _check_with(error_type: type[Exception], cond: Any, message: Message = None) -> None:

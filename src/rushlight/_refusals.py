@@ -11,7 +11,7 @@ def refuse(namespace: dict[str, Any], feature: str, names: str, advice: str = ""
 
     def stand_in(name: str) -> Any:
         def refusal(*args: Any, **kwargs: Any) -> NoReturn:
-            path = f"torch.{module.partition('.')[2]}.{name}"
+            path = f"torch{module.removeprefix(__package__).removesuffix('._absent')}.{name}"
             raise NotImplementedError(f"{path}: rushlight lacks {feature}. {advice}".rstrip())
 
         refusal.__name__ = refusal.__qualname__ = name

@@ -50,7 +50,9 @@ PATHS: dict[str, Row] = {
     "torch._jit_internal": "rushlight.scripting",
     "torch._subclasses": "rushlight.transforms.fake",
     "torch._subclasses.fake_tensor": "rushlight.transforms.fake",
-    "torch.autograd.profiler": {"rushlight.profiler": ("profile", "record_function")},
+    "torch.autograd.profiler": {
+        "rushlight.profiler": ("EventList", "emit_nvtx", "profile", "record_function"),
+    },
     "torch.cuda.amp.autocast_mode": "rushlight.cuda.amp",
     "torch.cuda.amp.grad_scaler": "rushlight.cuda.amp",
     "torch.functional": {
