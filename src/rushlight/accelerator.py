@@ -16,5 +16,7 @@ def current_accelerator(check_available: bool = False) -> None:
     return None
 
 
-_NEED_A_DEVICE = "current_device_index current_stream set_device_index set_stream synchronize"
+_NEED_A_DEVICE = """
+    Event Stream current_device_index current_stream set_device_index set_stream synchronize
+"""
 globals().update(_refusing("accelerator", _NEED_A_DEVICE))

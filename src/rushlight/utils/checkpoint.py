@@ -19,8 +19,8 @@ from ..transforms.custom.call import flatten
 from ..transforms.levels import enters_dims
 
 __all__ = [
-    "CheckpointError", "checkpoint", "checkpoint_sequential", "noop_context_fn",
-    "set_checkpoint_early_stop",
+    "CheckpointError", "checkpoint", "checkpoint_sequential", "get_device_states",
+    "noop_context_fn", "set_checkpoint_early_stop", "set_device_states",
 ]  # fmt: skip
 
 _Context = AbstractContextManager[Any]
@@ -154,6 +154,19 @@ class _Checkpoint:
                 )
         for slot, t in live:
             slot.tensor = t
+
+
+def get_device_states(*args: Any) -> tuple[list[int], list[Tensor]]:
+    """The accelerators that hold any of `args`, and the states of their generators: none."""
+    return [], []
+
+
+def set_device_states(
+    devices: Sequence[int], states: Sequence[Tensor], *, device_type: str | None = None
+) -> None:
+    """Restore what `get_device_states` gave."""
+    if len(devices) or len(states):
+        raise RuntimeError("set_device_states: there is no accelerator whose state could be set")
 
 
 def noop_context_fn() -> tuple[_Context, _Context]:
