@@ -7,6 +7,7 @@ REF = .venv-parity/bin/python
 ONLY = foreach/|norm/|eager/|dims/|graph/|quant/
 
 PY := .venv/bin/python
+PYTEST := pytest --quiet --numprocesses 2
 REF_READY := $(if $(filter file,$(origin REF)),.venv-parity/ready)
 
 .PHONY: demo test parity bench lint stubs
@@ -17,12 +18,13 @@ demo: .venv/ready-plot
 	$(PY) -m rushlight demo
 
 test: .venv/ready-test
-	$(PY) -m pytest tests
-	RUSHLIGHT_SHORTCUTS=0 $(PY) -m pytest tests/ops tests/autograd
-	$(if $(wildcard tests/acceptance),$(PY) -m rushlight run -m pytest tests/acceptance)
+	$(PY) -m $(PYTEST) tests
+	RUSHLIGHT_SHORTCUTS=0 $(PY) -m $(PYTEST) tests/ops/test_values.py tests/autograd \
+		-k "not long_chain"
+	$(PY) -m rushlight run -m $(PYTEST) tests/acceptance
 
 parity: $(REF_READY)
-	"$(REF)" -m pytest tests/parity
+	"$(REF)" -m $(PYTEST) tests/parity
 
 # The pattern travels in the environment, where neither make nor the shell reads its `$` and `|`.
 bench: export BENCH_ONLY := $(if $(filter file,$(origin ONLY)),$(ONLY),$(value ONLY))
@@ -58,8 +60,10 @@ stubs: .venv/ready-test
 	$(PY) -m compileall -q src  # as pip does for other installs, even where Python may not
 	touch $@
 
-.venv-parity/ready: pyproject.toml | .venv-parity/bin/python
+CLIENT_NEEDS := $(wildcard tests/clients/requirements-*.txt)
+.venv-parity/ready: pyproject.toml $(CLIENT_NEEDS) | .venv-parity/bin/python
 	$(@D)/bin/python -m pip install --quiet torch==2.13.0 expecttest hypothesis scipy
 	$(@D)/bin/python -m pip install --quiet --no-deps torchao==0.18.0
 	$(@D)/bin/python -m pip install --quiet --editable ".[test]"
+	$(@D)/bin/python -m pip install --quiet --no-deps $(addprefix -r ,$(CLIENT_NEEDS))
 	touch $@

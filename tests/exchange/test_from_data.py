@@ -142,7 +142,6 @@ def test_python_protocols():
         (torch.Tensor.item, torch.ones(1, device="meta"), RuntimeError),
         (torch.Tensor.tolist, torch.ones(1, device="meta"), NotImplementedError),
     ],
-    ids=str,
 )
 def test_reads_that_mean_nothing_are_refused(read, t, error):
     with pytest.raises(error):

@@ -17,7 +17,7 @@ from rushlight.quant.safetensors import flatten_tensor_state_dict, unflatten_ten
 from rushlight.quant.utils import TorchAOBaseTensor
 
 aten = torch.ops.aten
-EITHER_LEVEL = pytest.mark.parametrize("sine", [aten.sin.default, aten.sin, torch.sin], ids=repr)
+EITHER_LEVEL = pytest.mark.parametrize("sine", [aten.sin.default, aten.sin, torch.sin])
 
 
 def family():
