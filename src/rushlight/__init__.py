@@ -107,9 +107,9 @@ _AUTOCAST = """
 """
 _ANOMALIES = "is_anomaly_check_nan_enabled is_anomaly_enabled set_anomaly_enabled"
 _ASSERTIONS = """
-    _assert _assert_async _check _check_index _check_is_size _check_not_implemented _check_tensor_all _check_type
-    _check_value _check_with sym_float sym_int sym_ite sym_max sym_min sym_not sym_sqrt sym_sum
-    typename
+    _assert _assert_async _check _check_index _check_is_size _check_not_implemented
+    _check_tensor_all _check_type _check_value _check_with sym_float sym_int sym_ite sym_max sym_min
+    sym_not sym_sqrt sym_sum typename
 """
 _LAYOUTS = "jagged sparse_bsc sparse_bsr sparse_coo sparse_csc sparse_csr"
 _ELSEWHERE = {

@@ -9,6 +9,7 @@ from typing import Any
 from .core.symbolic import SymInt
 from .core.tensor import Tensor
 from .ops.checks import require
+from .ops.namespace import overridable
 
 Message = Callable[[], str] | None
 
@@ -27,6 +28,9 @@ def _assert(condition: Any, message: str) -> None:
     """Python's `assert`, which `python -O` does not remove."""
     if not condition:
         raise AssertionError(message)
+
+
+_assert = overridable(_assert, "rushlight")  # so that a symbolic trace records it
 
 
 def _assert_async(input: Tensor, assert_msg: str = "") -> None:

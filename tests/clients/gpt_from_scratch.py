@@ -60,9 +60,7 @@ def start():
 def loss_on_a_batch():
     text = np.memmap("train.bin", dtype=np.uint16, mode="r")
     starts = torch.randint(len(text) - CONTEXT, (8,))
-    rows = torch.stack(
-        [torch.from_numpy(text[i : i + CONTEXT + 1].astype(np.int64)) for i in starts]
-    )
+    rows = torch.stack([torch.from_numpy(text[i : i + CONTEXT + 1].astype(int)) for i in starts])
     with nullcontext() if device == "cpu" else torch.amp.autocast(device):
         logits = model(rows[:, :-1].to(device, non_blocking=True))
         return F.cross_entropy(logits.flatten(0, 1), rows[:, 1:].flatten(), ignore_index=-1)

@@ -23,6 +23,7 @@ class Net(nn.Module):
 
     def forward(self, x, scale=2):
         rows, width = x.shape
+        torch._assert(width == 3, "three columns")
         x = self.body(x) * self.gain.exp() / math.sqrt(width) + self.shift
         x = torch.ones(4) - torch.cat([x, branching(x)]).view(2 * rows, -1)[:, :4]
         return self.head(nn.functional.gelu(x)) * scale
@@ -39,6 +40,8 @@ def test_a_trace_serves_other_sizes_and_later_weights():
     for x in (torch.randn(2, 3), torch.randn(5, 3)):
         assert torch.equal(traced(x), net(x))
         assert torch.equal(copy.deepcopy(traced)(x, scale=3), net(x, 3))
+    with pytest.raises(AssertionError, match="three columns"):
+        traced(torch.ones(2, 4))
     traced(x).sum().backward()
     assert net.gain.grad is not None
 

@@ -79,7 +79,7 @@ class DataLoader(Generic[_T_co]):
     both. `collate_fn` makes a batch of each list of samples. `batch_size=None` yields them singly.
     """
 
-    __built = False
+    __initialized = False  # subclasses lift the guard through this very name
 
     def __init__(
         self,
@@ -139,11 +139,11 @@ class DataLoader(Generic[_T_co]):
         self._dataset_kind = _DatasetKind.Iterable if is_stream else _DatasetKind.Map
         self._IterableDataset_len_called: int | None = None
         self._iterator: Any = None
-        self.__built = True
+        self.__initialized = True
         self.check_worker_number_rationality()
 
     def __setattr__(self, attr: str, val: Any) -> None:
-        if self.__built and attr in _FIXED:
+        if self.__initialized and attr in _FIXED:
             raise ValueError(
                 f"{attr} attribute should not be set after {type(self).__name__} is initialized"
             )
