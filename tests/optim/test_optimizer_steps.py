@@ -225,7 +225,9 @@ class Watched(torch.Tensor):
 
     @classmethod
     def __torch_dispatch__(cls, func, types, args=(), kwargs=None):
-        result = func(*[getattr(arg, "__dict__", {}).get("inner", arg) for arg in args], **(kwargs or {}))
+        result = func(
+            *[getattr(arg, "__dict__", {}).get("inner", arg) for arg in args], **(kwargs or {})
+        )
         if func is torch.ops.aten.copy_.default:
             args[0].writes += 1
             return args[0]
