@@ -154,6 +154,10 @@ else:
     globals().update(_GENERATED)
 
     def __getattr__(name: str) -> Any:
+        if name == "torch":  # PyTorch imports itself, and some programs write `torch.torch.Tensor`
+            return _importlib.import_module(__name__)
+        if name == "__config__":
+            return _importlib.import_module(f"{__name__}.__config__")
         if name in _ELSEWHERE:
             module = _importlib.import_module(f"{__name__}.{_ELSEWHERE[name]}")
             return globals().setdefault(name, getattr(module, name))

@@ -53,6 +53,10 @@ def _len_torch_dispatch_stack() -> int:
     return len(_local.state.modes)
 
 
+def _are_functorch_transforms_active() -> bool:
+    return any(level.transform for level in _local.state.levels)
+
+
 def _get_tracing_state() -> None:
     """None: `jit.trace` records nothing."""
 

@@ -4,6 +4,7 @@ import importlib as _importlib
 from typing import Any
 
 from ..core.backward import backward
+from ..core.state import local as _local
 from ..ops.namespace import overridable as _overridable
 from . import forward_ad, function, functional, grad_mode, graph
 from ._grad import grad
@@ -27,6 +28,11 @@ __all__ = [
 
 backward = _overridable(backward, __name__)
 grad = _overridable(grad, __name__)
+
+
+def _profiler_enabled() -> bool:
+    """Whether a profiler is recording this thread."""
+    return bool(_local.state.profilers)
 
 
 def __getattr__(name: str) -> Any:

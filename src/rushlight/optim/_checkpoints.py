@@ -68,7 +68,8 @@ def unpack(
         if key in params:
             state[params[key]] = _copy_for(params[key], value, scalars)
         else:
-            state[key] = deepcopy(value)
+            # Wrappers keep entries of their own here, which may be keyed by the live parameters.
+            state[key] = deepcopy(value, {id(param): param for param in params.values()})
     return {"state": state, "param_groups": loaded}
 
 
