@@ -67,8 +67,10 @@ def take(out: np.ndarray, x: np.ndarray, key: Sequence[Any]) -> None:
     if not out.size:
         return
     arrays = [dim for dim, item in enumerate(key) if item is not ALL]
-    # `np.take` matches the kernel on one thread, but would first copy the whole of a strided `x`.
-    simple = len(arrays) == 1 and x.flags.c_contiguous and out.flags.c_contiguous
+    # `np.take` matches the kernel on one thread, but would first copy the whole of a strided or
+    # misaligned `x`.
+    simple = len(arrays) == 1 and x.flags.c_contiguous and x.flags.aligned
+    simple = simple and out.flags.c_contiguous
     if out.size >= LARGE and out.flags.c_contiguous and (not simple or pool.thread_count() > 1):
         found = _as_one_axis(x, key)
         if found and along.gather(out.reshape(found[1].shape), *found[:2]):

@@ -33,7 +33,7 @@ from ..jit.language import (
     vector_width,
     when,
 )
-from . import casts
+from . import casts, thin_products
 from .linear_algebra import tiny
 
 # The kernel serves between these counts of multiply-adds. Below, for a whole batch, it is not worth
@@ -148,10 +148,12 @@ def product(
 ) -> np.ndarray:
     """`out = a @ b + bias`, for arrays of one dtype and rank. Only `bias` may broadcast."""
     rows, columns = out.shape[-2:]
-    if (
+    if b.size >= _SMALLEST and thin_products.few_rows(a, b, out):
+        pass
+    elif (
         out.size * a.shape[-1] >= _SMALLEST
-        and rows * columns * a.shape[-1] < _LARGEST
-        and rows > 1
+        # NumPy would copy the whole of a misaligned `b`, as a mapped checkpoint may hold.
+        and ((rows > 1 and rows * columns * a.shape[-1] < _LARGEST) or not b.flags.aligned)
         and columns >= _NARROWEST
         and out.dtype == _FLOAT32
         and out.strides[-1] == 4
@@ -181,7 +183,11 @@ def matmul(
     """`product`, computed in the dtype `compute` and rounded once."""
     if out.dtype == compute:
         product(a, b, out, bias)
-    else:
-        a, b = casts.cast(a, compute), casts.cast(b, compute)
-        bias = bias if bias is None else casts.cast(bias, compute)
-        casts.assign(out, product(a, b, np.empty(out.shape, compute), bias))
+        return
+    a, wide = thin_products.widened(a, compute), np.empty(out.shape, compute)
+    bias = bias if bias is None else casts.cast(bias, compute)
+    if not thin_products.few_rows(a, b, wide):
+        product(a, thin_products.widened(b, compute), wide, bias)
+    elif bias is not None:
+        wide += bias
+    casts.assign(out, wide)
