@@ -36,6 +36,10 @@ def answer(folder, *arguments):
     return json.loads(done.stdout.splitlines()[-1])
 
 
+def roughly(value):
+    return value if isinstance(value, str) else pytest.approx(value, rel=1e-3, abs=1e-6)
+
+
 @pytest.mark.parametrize("program", list(programs()))
 def test_a_client_prints_what_it_does_on_pytorch(program, tmp_path):
     with ThreadPoolExecutor() as pool:
@@ -45,4 +49,4 @@ def test_a_client_prints_what_it_does_on_pytorch(program, tmp_path):
     assert expected
     assert list(ours) == list(expected)
     for name, values in expected.items():
-        assert ours[name] == pytest.approx(values, rel=1e-3, abs=1e-6), name
+        assert ours[name] == list(map(roughly, values)), name

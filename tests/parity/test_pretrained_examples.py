@@ -48,7 +48,9 @@ def test_the_notebook_runs_on_rushlight(tmp_path, monkeypatch):
         ),
         pytest.param("classify_image", [], "clock", marks=on_request),
         pytest.param("fine_tune", [], "praise", marks=on_request),
-        pytest.param("quantize_language_model", [], "red", marks=on_request),
+        pytest.param(
+            "quantize_language_model", ["The capital of France is"], "Paris", marks=on_request
+        ),
     ],
 )
 def test_an_example_gives_a_sensible_answer(name, arguments, expected):

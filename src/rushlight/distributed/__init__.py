@@ -30,7 +30,7 @@ def is_initialized() -> bool:
 
 is_gloo_available = is_mpi_available = is_nccl_available = is_available
 
-ReduceOp = Enum("ReduceOp", "SUM AVG PRODUCT MIN MAX BAND BOR BXOR", start=0, module=__name__)  # type: ignore[misc]
+ReduceOp = Enum("ReduceOp", "SUM AVG PRODUCT MIN MAX BAND BOR BXOR", start=0, module=__name__)
 
 refuse(
     globals(),

@@ -1,5 +1,10 @@
 """Device meshes are not supported. These names exist for the libraries that import them."""
 
+from typing import Any
+
 from .._refusals import refuse
+
+DeviceMesh: Any
+init_device_mesh: Any
 
 refuse(globals(), "distributed training", "DeviceMesh init_device_mesh")
