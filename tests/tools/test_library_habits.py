@@ -13,6 +13,12 @@ def test_an_optimizer_s_own_entries_may_be_keyed_by_its_parameters():
     assert optimizer.state["starts"][param] is not start
 
 
+def test_a_repeated_parameter_goes_by_its_first_position():
+    optimizer = torch.optim.SGD([torch.ones(2), torch.ones(2)])
+    optimizer.param_groups *= 2
+    assert [group["params"] for group in optimizer.state_dict()["param_groups"]] == [[0, 1], [0, 1]]
+
+
 def test_a_loader_s_guard_can_be_lifted():
     loader = torch.utils.data.DataLoader(range(3))
     loader._DataLoader__initialized = False

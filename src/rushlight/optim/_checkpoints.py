@@ -16,7 +16,8 @@ Groups = list[dict[str, Any]]
 def pack(groups: Groups, state: Mapping[Any, Any]) -> dict[str, Any]:
     """A state dict, in which a parameter's position across all groups stands for it."""
     params = [param for group in groups for param in group["params"]]
-    positions = {id(param): position for position, param in enumerate(params)}
+    # A parameter that is listed twice goes by its first position.
+    positions = {id(param): position for position, param in reversed(list(enumerate(params)))}
     return {
         "state": {
             positions[id(key)] if isinstance(key, Tensor) else key: value
