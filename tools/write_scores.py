@@ -1,7 +1,7 @@
 """Puts the scores of a conformance run into docs/compatibility.md.
 
-    REF tests/conformance --json run.json
-    python tools/write_scores.py run.json
+REF tests/conformance --json run.json
+python tools/write_scores.py run.json
 """
 
 import json
