@@ -15,7 +15,7 @@ HEAD = "| Suite | Entries that pass | Share | Those that fail |\n|---|---|---|--
 
 def main(run: str) -> None:
     rows = ""
-    for suite, score in json.loads(Path(run).read_text()).items():
+    for suite, score in json.loads(Path(run).read_text())["suites"].items():
         failing = [f"`{name}`" for name, tally in score["by_entry"].items() if tally["failed"]]
         listed = ", ".join(failing) if suite != "messages" else f"{len(failing)} word it otherwise"
         passed = f"{score['entries_passed']} of {score['entries']}"
