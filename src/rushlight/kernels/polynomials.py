@@ -66,7 +66,9 @@ def _chebyshev(kind: str, shifted: bool, x: np.ndarray, n: np.ndarray) -> Any:
     if high.any():
         x, n = x[high], n[high].astype(np.float64)
         mirrored = _closed_chebyshev({"v": "w", "w": "v"}.get(kind, kind), -x, n)
-        out[high] = np.where(x < 0, (1 - n % 2 * 2) * mirrored, _closed_chebyshev(kind, x, n))
+        values = np.where(x < 0, (1 - n % 2 * 2) * mirrored, _closed_chebyshev(kind, x, n))
+        # The recurrence ends in NaN once it overflows, here at lower degrees and in PyTorch at all.
+        out[high] = np.where(np.isinf(values), np.nan, values)
     return out
 
 
