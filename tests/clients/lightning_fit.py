@@ -2,14 +2,8 @@
 
 import json
 
-import torch
-
-# See torchvision_pipeline.py: torchmetrics imports torchvision.
-if torch.__name__ == "torch" and torch.version.cuda is None:
-    for op in ("nms", "qnms"):
-        torch.library.define(f"torchvision::{op}", "(Tensor a, Tensor b, float c) -> Tensor")
-
 import lightning
+import torch
 from lightning.pytorch.callbacks import EarlyStopping, LearningRateMonitor, ModelCheckpoint
 from lightning.pytorch.loggers import TensorBoardLogger
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator

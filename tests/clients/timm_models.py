@@ -3,14 +3,8 @@
 import json
 
 import numpy as np
-import torch
-
-# See torchvision_pipeline.py: timm imports torchvision.
-if torch.__name__ == "torch" and torch.version.cuda is None:
-    for op in ("nms", "qnms"):
-        torch.library.define(f"torchvision::{op}", "(Tensor a, Tensor b, float c) -> Tensor")
-
 import timm
+import torch
 from timm.data import Mixup
 from timm.loss import SoftTargetCrossEntropy
 from timm.optim import create_optimizer_v2

@@ -6,13 +6,6 @@ from pathlib import Path
 import numpy as np
 import torch
 from PIL import Image
-
-# PyPI's torchvision is built for CUDA, so its ops do not load beside a CPU build of PyTorch, which
-# then refuses the rules that torchvision registers for these two.
-if torch.__name__ == "torch" and torch.version.cuda is None:
-    for op in ("nms", "qnms"):
-        torch.library.define(f"torchvision::{op}", "(Tensor a, Tensor b, float c) -> Tensor")
-
 from torchvision import datasets, models, ops, transforms, tv_tensors, utils
 from torchvision.models.feature_extraction import create_feature_extractor
 from torchvision.transforms import v2

@@ -11,6 +11,16 @@ import pytest
 
 CLIENTS = Path(__file__).parents[1] / "clients"
 DOWNLOADS = "RUSHLIGHT_TEST_DOWNLOADS"
+# PyPI's torchvision is built for CUDA, so its ops do not load beside a CPU build of PyTorch, which
+# then refuses the rules that torchvision registers for these two. transformers imports it too.
+ON_PYTORCH = """
+import runpy, sys, torch
+if torch.version.cuda is None:
+    for op in ("nms", "qnms"):
+        torch.library.define(f"torchvision::{op}", "(Tensor a, Tensor b, float c) -> Tensor")
+del sys.argv[0]
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 def programs():
@@ -37,16 +47,18 @@ def answer(folder, *arguments):
 
 
 def roughly(value):
+    if isinstance(value, list):
+        return list(map(roughly, value))
     return value if isinstance(value, str) else pytest.approx(value, rel=1e-3, abs=1e-6)
 
 
 @pytest.mark.parametrize("program", list(programs()))
 def test_a_client_prints_what_it_does_on_pytorch(program, tmp_path):
     with ThreadPoolExecutor() as pool:
-        theirs = pool.submit(answer, tmp_path / "pytorch", program)
+        theirs = pool.submit(answer, tmp_path / "pytorch", "-c", ON_PYTORCH, program)
         ours = answer(tmp_path / "rushlight", "-m", "rushlight", "run", program)
     expected = theirs.result()
     assert expected
     assert list(ours) == list(expected)
     for name, values in expected.items():
-        assert ours[name] == list(map(roughly, values)), name
+        assert ours[name] == roughly(values), name
