@@ -117,9 +117,9 @@ class Lanes(NamedTuple):
         return self.start + lane_numbers(self.width, int64)
 
 
-def first_lanes(start: Operand, count: Operand) -> Lanes:
+def first_lanes(start: Operand, count: Operand, width: int = 0) -> Lanes:
     """One vector at `start`, of which the first `count` lanes are in range."""
-    width = vector_width()
+    width = width or vector_width()
     count = as_value(count, int64)
     live = lane_numbers(width) < select(count < width, count, width).to(int32)
     return Lanes(as_value(start, int64), width, live)

@@ -32,6 +32,11 @@ class Target(NamedTuple):
         return 16 if "avx512f" in self.features else 8 if "avx2" in self.features else 4
 
     @property
+    def registers(self) -> int:
+        """How many vector registers there are."""
+        return 16 if self.is_x86 and self.width < 16 else 32
+
+    @property
     def converts_half(self) -> bool:
         """Whether float16 converts in hardware; otherwise LLVM would call a support library."""
         return not self.is_x86 or "f16c" in self.features
