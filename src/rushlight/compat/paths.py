@@ -4,6 +4,7 @@
 """
 
 import sys
+from functools import cache
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
@@ -211,6 +212,7 @@ def _sources(path: str) -> dict[str, tuple[str, ...] | None]:
     return {row: None} if isinstance(row, str) else dict(row)
 
 
+@cache  # libraries read names such as `torch.jit.is_tracing` in every call of a layer
 def _children(path: str) -> set[str]:
     """The paths one level below `path` that are rows, or lead to one."""
     depth = path.count(".") + 2

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
+from operator import attrgetter
 from typing import Any
 
 from .accumulate import AccumulateGrad
@@ -12,6 +13,8 @@ from .graph import Edge, Grads, Node
 from .history import OpNode
 from .state import local
 from .tensor import Tensor
+
+_priority_of = attrgetter("_priority")
 
 
 def run_backward(
@@ -55,7 +58,7 @@ class _Pass:
         self.queue: list[tuple[int, Node]] = []
         self.callbacks: list[Callable[[], Any]] = []  # for when it has ended
         self.goals = {edge[0] for edge in targets or () if edge is not None}
-        #: The nodes whose gradients matter. None means all.
+        #: The nodes whose gradients matter, each with its edges that do. None means all.
         self.relevant = None if targets is None else _leading_to(self.goals, roots)
 
     def send(self, source: Node | None, edges: Iterable[Edge | None], grads: Sequence[Any]) -> None:
@@ -80,14 +83,16 @@ class _Pass:
     def run(self, seeds: Sequence[Tensor], retain_graph: bool) -> Grads:
         queue, waiting, relevant = self.queue, self.waiting, self.relevant
         arrived: dict[Node, Grads] = {}
-        send = self.send
-        self.send(None, self.roots, seeds)
+        send, goals = self.send, self.goals
+        send(None, self.roots, seeds)
         while queue:
             node = heappop(queue)[1]
-            grads, edges = waiting.pop(node), node._edges
-            if relevant is None and type(node) is OpNode and node._hooks is None:  # the usual case
+            grads = waiting.pop(node)
+            edges = node._edges if relevant is None else relevant.get(node, ())
+            usual = type(node) is OpNode and node._hooks is None
+            if usual and (relevant is None or (edges and node not in goals and not WATCHING)):
                 send(node, edges, node._backward(grads, edges))
-                if node._guards and not retain_graph:
+                if not retain_graph:
                     node._release()
                 continue
             # As in PyTorch, a sole root's hooks run even if it leads to no target.
@@ -97,7 +102,6 @@ class _Pass:
             if hooks is not None or type(node) is AccumulateGrad:
                 _run_tensor_hooks(node, grads)
             if relevant is not None:
-                edges = [edge if edge and edge[0] in relevant else None for edge in edges]
                 if node in self.goals and not self.accumulate:
                     arrived[node] = list(grads)
                 fills = self.accumulate and type(node) is AccumulateGrad and node in relevant
@@ -118,8 +122,8 @@ class _Pass:
         ]
 
 
-def _leading_to(goals: set[Node], roots: Sequence[Edge | None]) -> set[Node]:
-    """The goals, and every node on a path from the roots to one."""
+def _leading_to(goals: set[Node], roots: Sequence[Edge | None]) -> dict[Node, Any]:
+    """The goals, and every node on a path from the roots to one, with its edges on such paths."""
     oldest = max((goal._priority for goal in goals), default=0)
     seen = {edge[0] for edge in roots if edge is not None}
     stack = list(seen)
@@ -128,10 +132,19 @@ def _leading_to(goals: set[Node], roots: Sequence[Edge | None]) -> set[Node]:
             if edge is not None and edge[0]._priority <= oldest and edge[0] not in seen:
                 seen.add(edge[0])
                 stack.append(edge[0])
-    relevant = set(goals)
-    for node in sorted(seen, key=lambda node: -node._priority):
-        if any(edge is not None and edge[0] in relevant for edge in node._edges):
-            relevant.add(node)
+    relevant: dict[Node, Any] = dict.fromkeys(goals, ())
+    for node in sorted(seen, key=_priority_of, reverse=True):
+        edges, leads, strays = node._edges, False, False
+        for edge in edges:
+            if edge is not None:
+                if edge[0] in relevant:
+                    leads = True
+                else:
+                    strays = True
+        if leads and strays:
+            relevant[node] = [edge if edge and edge[0] in relevant else None for edge in edges]
+        elif leads:
+            relevant[node] = edges
     return relevant
 
 

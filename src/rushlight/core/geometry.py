@@ -11,6 +11,7 @@ from .devices import channels_last, channels_last_3d, contiguous_format, memory_
 
 T = TypeVar("T")
 Shape: TypeAlias = tuple[int, ...]
+_item: Any = tuple.__getitem__
 
 
 class Size(tuple[int, ...]):
@@ -22,8 +23,7 @@ class Size(tuple[int, ...]):
         return math.prod(self)
 
     def __getitem__(self, index: Any) -> Any:
-        item = tuple.__getitem__(self, index)
-        return Size(item) if isinstance(index, slice) else item
+        return Size(_item(self, index)) if type(index) is slice else _item(self, index)
 
     def __add__(self, other: Any) -> Size:
         return Size(tuple.__add__(self, other))
@@ -152,6 +152,12 @@ def is_dense_in_order(shape: Shape, strides: Shape, innermost_first: Sequence[in
                 return False
             step *= shape[dim]
     return True
+
+
+@cached_on_sizes
+def in_rows(shape: Shape, strides: Shape) -> bool:
+    """Whether there are elements, and they lie without gaps in row-major order."""
+    return 0 not in shape and is_dense_in_order(shape, strides, range(len(shape) - 1, -1, -1))
 
 
 def has_format(shape: Shape, strides: Shape, format: memory_format) -> bool:

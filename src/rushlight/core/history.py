@@ -78,6 +78,7 @@ def twin(t: Tensor) -> Tensor:
     elif state.plain and t._rl_plain and t._rl_array is not None:
         if t._rl_storage is None:
             other = wrap(t._rl_array, t._rl_shape, t._rl_dtype)
+            other._rl_strides = t._rl_strides
         else:
             other = on_storage(t._rl_storage, spec_of(t))
     elif state.tracer and t._rl_plain:  # the graph needs no node for it

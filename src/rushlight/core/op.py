@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from ..kernels.quiet import quiet
 from . import dispatch
 from .derivative import Derivative, Reads
+from .devices import META
 from .events import timed
 from .execute import results_for, run_on_arrays
 from .history import record
@@ -32,6 +33,7 @@ class Op:
 
     # Rarely set, so here: CPython gives an object with over 30 attributes a slower layout.
     same_rule: Callable[..., Any] | None = None
+    launcher_rule: Callable[..., Any] | None = None
     checks_values = False
     inverse_rule: Callable[..., Tensor] | None = None
     #: For a composite that PyTorch's handlers never see: what runs when one is looking.
@@ -120,7 +122,7 @@ class Op:
                 return plain_view(self, args, state.grad_enabled)
             return track(self, args, run_on_arrays, state.grad_enabled, None)
         spec = self.meta_rule(*args)
-        if type(spec) is Spec and spec.device is None:
+        if type(spec) is Spec and spec.device is not META:
             out = allocate(spec)
             quiet().run(self.kernel_rule, out._rl_array, *operands, *spec.extra)
         else:
@@ -170,6 +172,15 @@ class Op:
     def kernel(self, rule: F) -> F:
         """`rule(out, *args)` fills the result or results. It gets arrays in place of tensors."""
         self.kernel_rule = rule
+        return rule
+
+    def launcher(self, rule: F) -> F:
+        """`rule(out, *args)` gives the kernel, with its choices made, for every call like this one.
+
+        That takes `out` and the array of each tensor, and keeps none. The rule may give None to
+        leave a call to the kernel itself. See Note [Plans].
+        """
+        self.launcher_rule = rule
         return rule
 
     def compute(self, rule: F) -> F:

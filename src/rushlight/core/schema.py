@@ -129,6 +129,19 @@ def converter(type_name: str) -> Callable[[Any], Any]:
     return convert
 
 
+_CANONICAL: dict[str, type] = {
+    "Tensor": Tensor, "Scalar": float, "int": int, "SymInt": int, "float": float, "bool": bool,
+    "str": str, "ScalarType": dtypes.dtype,
+}  # fmt: skip
+
+
+@cache
+def _as_is(type_name: str) -> frozenset[type]:
+    if type_name.endswith("?"):
+        return _as_is(type_name[:-1]) | {type(None)}
+    return frozenset([_CANONICAL[type_name]] if type_name in _CANONICAL else ())
+
+
 _WORDS = {
     "None": None, "True": True, "False": False, "long": dtypes.int64, "Mean": 1,
     "contiguous_format": devices.contiguous_format,
@@ -171,6 +184,8 @@ class Argument:
     def __init__(self, text: str, kwarg_only: bool) -> None:
         self.name, self.type, self.alias, self.convert, self.default_value = _parsed(text)
         self.kwarg_only = kwarg_only
+        #: The types of the values that need no converting.
+        self.as_is = _as_is(self.type)
 
     @property
     def alias_info(self) -> AliasInfo | None:
@@ -208,7 +223,7 @@ class Schema:
         signature, _, self.result_text = text.rpartition(") -> ")
         full_name, _, parameters = signature.partition("(")
         name, _, self.overload_name = full_name.partition(".")
-        self.name = f"{namespace}::{name}"
+        self.name, self._bare_name = f"{namespace}::{name}", name
         self.arguments: list[Argument] = []
         kwarg_only = False
         for parameter in _items(parameters):
@@ -232,13 +247,13 @@ class Schema:
 
     def bind(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         """Every argument, in order, checked and in canonical form."""
-        arguments, name = self.arguments, self.name.partition("::")[2]
+        arguments, name = self.arguments, self._bare_name
         if len(args) > len(arguments):
             raise TypeError(f"{name}() takes {len(arguments)} arguments but {len(args)} were given")
         bound: list[Any] = []
         try:
             for argument, value in zip(arguments, args):
-                bound.append(argument.convert(value))
+                bound.append(value if type(value) in argument.as_is else argument.convert(value))
             for argument in arguments[len(args) :]:
                 value = kwargs.pop(argument.name, argument.default_value)
                 if value is REQUIRED:

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .tensor import Tensor
 
 _BYTE = np.dtype(np.uint8)
+#: How many references to tensors a storage gathers before it drops the dead ones.
+PRUNE_AT = 16
 
 
 class UntypedStorage:
@@ -98,16 +100,20 @@ class UntypedStorage:
 
     def _set(self, buffer: np.ndarray | None, nbytes: int, device: devices.device) -> None:
         self._buffer, self._nbytes, self.device = buffer, nbytes, device
-        self._resizable, self._views, self._prune_at = True, [], 8
+        self._resizable, self._views, self._prune_at = True, [], PRUNE_AT
 
     def _register(self, tensor: Tensor) -> None:
         """Remember a tensor that views this storage, so that it can follow a move."""
         views = self._views
         views.append(weakref.ref(tensor))
         if len(views) > self._prune_at:
-            count = len(views)  # other threads may append meanwhile
-            views[:count] = [view for view in views[:count] if view() is not None]
-            self._prune_at = 2 * len(views) + 8
+            self._prune()
+
+    def _prune(self) -> None:
+        views = self._views
+        count = len(views)  # other threads may append meanwhile
+        views[:count] = [view for view in views[:count] if view() is not None]
+        self._prune_at = 2 * len(views) + PRUNE_AT
 
     def _tensors(self) -> Iterator[Tensor]:
         """The live tensors that view this storage."""

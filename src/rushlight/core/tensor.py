@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import weakref
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -10,7 +11,7 @@ import numpy as np
 from ..kernels import buffers
 from . import devices, dtypes, geometry
 from .geometry import Shape, Size, contiguous_strides
-from .storage import UntypedStorage, storage_on
+from .storage import PRUNE_AT, UntypedStorage, storage_on
 
 if TYPE_CHECKING:
     from .graph import Edge
@@ -48,7 +49,7 @@ class Tensor(TensorMethods):
     _rl_strides: Shape | None  # None stands for exactly the contiguous strides
     _rl_offset: int
     _rl_dtype: dtypes.dtype
-    _rl_storage: UntypedStorage | None  # None until asked for: the array is all of it
+    _rl_storage: UntypedStorage | None  # None until asked for: the C-ordered array is all of it
     _rl_counter: list[int]  # the version, shared by the alias family
     _rl_requires_grad: bool
     _rl_edge: Edge | None  # where gradients go; None for a leaf
@@ -105,7 +106,10 @@ class Tensor(TensorMethods):
 
     def size(self, dim: int | None = None) -> Any:
         """The shape, or the size of one dimension."""
-        return Size(self._rl_shape) if dim is None else self._rl_shape[self._rl_axis(dim)]
+        shape = self._rl_shape
+        if type(dim) is int and -len(shape) <= dim < len(shape):
+            return shape[dim]
+        return Size(shape) if dim is None else shape[self._rl_axis(dim)]
 
     def stride(self, dim: int | None = None) -> Any:
         """How many elements apart neighbours are in storage, in each dimension or in one."""
@@ -127,11 +131,7 @@ class Tensor(TensorMethods):
     def untyped_storage(self) -> UntypedStorage:
         """The memory that this tensor views."""
         storage = self._rl_storage
-        if storage is None:
-            array = self._rl_array
-            storage = self._rl_storage = storage_on(array, array.nbytes)
-            storage._register(self)
-        return storage
+        return own_storage(self) if storage is None else storage
 
     def _rl_axis(self, dim: int) -> int:
         if not self._rl_shape:
@@ -207,6 +207,15 @@ def wrap(array: Any, shape: Shape, dtype: dtypes.dtype, cls: type[Tensor] = Tens
     return t
 
 
+def own_storage(t: Tensor) -> UntypedStorage:
+    """Make the storage of a tensor that has none yet."""
+    storage, array = _new(UntypedStorage), t._rl_array
+    storage._buffer, storage._nbytes, storage.device = array, array.nbytes, devices.CPU
+    storage._resizable, storage._views, storage._prune_at = True, [weakref.ref(t)], PRUNE_AT
+    t._rl_storage = storage
+    return storage
+
+
 def from_array(array: np.ndarray) -> Tensor:
     """A tensor that takes over a fresh array."""
     return wrap(np.asarray(array, order="C"), array.shape, dtypes.from_numpy(array.dtype))
@@ -238,11 +247,20 @@ def without_data(spec: Spec, device: devices.device, cls: type[Tensor] = Tensor)
     return on_storage(storage_on(None, spec.bytes_needed(), device), spec, cls)
 
 
+def lies_in_rows(spec: Spec) -> bool:
+    """Whether its strides are the contiguous ones, but for those of dimensions of size 1."""
+    return spec.strides is None or (not spec.offset and geometry.in_rows(spec.shape, spec.strides))
+
+
 def allocate(spec: Spec) -> Tensor:
     """An uninitialised CPU tensor."""
-    shape, dtype = spec.shape, spec.dtype
-    if spec.strides is None:
+    shape, dtype, strides = spec.shape, spec.dtype, spec.strides
+    if strides is None:
         return wrap(buffers.empty(shape, dtype._numpy), shape, dtype)
+    if lies_in_rows(spec):
+        out = wrap(buffers.empty(shape, dtype._numpy), shape, dtype)
+        out._rl_strides = None if strides == contiguous_strides(shape) else strides
+        return out
     buffer = buffers.empty((spec.bytes_needed() // dtype.itemsize,), dtype._numpy)
     return on_storage(storage_on(buffer, buffer.nbytes), spec)
 

@@ -106,7 +106,8 @@ sign = function("sgn", _sign_of_array, lambda x: (x > 0).to(x.type) - (x < 0).to
 
 
 def _power_of_arrays(base: Any, exponent: Any) -> Any:
-    kind = np.result_type(base, exponent).kind
+    usual = type(exponent) is float and type(base) is np.ndarray and base.dtype.kind == "f"
+    kind = "f" if usual else np.result_type(base, exponent).kind
     if kind == "i":  # NumPy refuses negative exponents
         negative = np.less(exponent, 0)
         whole = np.power(base, np.where(negative, exponent & 1, exponent))

@@ -10,7 +10,7 @@ from __future__ import annotations
 import ctypes
 import math
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -100,6 +100,11 @@ def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
         raise RuntimeError(
             f"Storage size calculation overflowed with sizes={list(shape)}: {error}"
         ) from None
+
+
+def allocator(nbytes: int) -> Callable[[tuple[int, ...], np.dtype], np.ndarray]:
+    """The quickest form of `empty` for arrays of this size."""
+    return np.empty if nbytes < _SMALLEST_BLOCK else empty
 
 
 def empties(shapes: Sequence[tuple[int, ...]], dtype: np.dtype) -> list[np.ndarray]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 from operator import mul
@@ -33,6 +34,9 @@ Formula = Callable[..., Any]
 
 #: Sizes from which a compiled kernel pays: against one NumPy ufunc, and against several.
 LARGE, MEDIUM = 24_000, 2_000
+# NumPy takes as long to start on strided or broadcast arrays as to go through _CALL_WORK elements.
+# _HOT_WORK of them take about a millisecond.
+_CALL_WORK, _HOT_WORK = 3_000, 1_000_000
 _PIECE = 4096  # the elements of a row that make one iteration of the parallel loop
 # Among a kernel's operands: where an array or a number goes.
 _ARRAY, _NUMBER = object(), object()
@@ -148,10 +152,10 @@ def _prepare(formula: Formula, signature: tuple[Any, ...]) -> tuple[Callable[...
     return native, geometry
 
 
-def run_compiled(
+def _compiled(
     formula: Formula, out: np.ndarray, operands: Sequence[Any], dtypes: Sequence[np.dtype]
-) -> bool:
-    """Run the compiled form, unless a dtype has none. Operands are read as `dtypes` says."""
+) -> tuple[Any, ...] | None:
+    """The kernel, its arrays, its geometry and its numbers, unless a dtype has no compiled form."""
     arrays, numbers = [out], []
     signature: list[Any] = [(out.dtype, out.dtype, out.shape, out.strides)]
     for operand, dtype in zip(operands, dtypes):
@@ -161,15 +165,81 @@ def run_compiled(
         elif operand is None or type(operand) is str:
             signature.append((dtype, operand))
         elif type(operand) is complex or (type(operand) is int and operand >= 2**63):
-            return False
+            return None
         else:
             numbers.append(float(operand) if dtype.kind == "f" else int(operand))
             signature.append((dtype, type(numbers[-1])))
     if not all(map(casts.compiled, [*dtypes, *[array.dtype for array in arrays]])):
-        return False
+        return None
     native, geometry = _prepare(formula, tuple(signature))
+    return native, arrays, geometry, numbers
+
+
+def run_compiled(
+    formula: Formula, out: np.ndarray, operands: Sequence[Any], dtypes: Sequence[np.dtype]
+) -> bool:
+    """Run the compiled form, unless a dtype has none. Operands are read as `dtypes` says."""
+    found = _compiled(formula, out, operands, dtypes)
+    if found is None:
+        return False
+    native, arrays, geometry, numbers = found
     native(arrays, geometry, *numbers)
     return True
+
+
+def compiled_launch(
+    formula: Formula, out: np.ndarray, operands: Sequence[Any], dtypes: Sequence[np.dtype]
+) -> Callable[..., Any] | None:
+    """`run_compiled` as `launch(out, *arrays)`, for any arrays that are laid out like these."""
+    found = _compiled(formula, out, operands, dtypes)
+    if found is None:
+        return None
+    native, _, geometry, numbers = found
+    if not numbers:
+        return lambda *arrays: native([*arrays], geometry)
+    rest = (geometry, *numbers)
+    return lambda *arrays: native([*arrays], *rest)
+
+
+def numpy_launch(
+    formula: Formula, out: np.ndarray, operands: Sequence[Any], dtypes: Sequence[np.dtype]
+) -> Callable[..., Any] | None:
+    """`run_numpy` as such a launch, if the arrays come first and nothing needs converting."""
+    count = sum(type(operand) is np.ndarray for operand in operands)
+    for operand, dtype in zip(operands[:count], dtypes):
+        if type(operand) is not np.ndarray or operand.dtype != dtype:
+            return None
+    if out.dtype.char not in "fd?" and out.dtype != np.int64:
+        return None
+    numbers = tuple(map(as_numpy_operand, operands[count:], dtypes[count:]))
+    if isinstance(formula, np.ufunc) and out.dtype == dtypes[0]:
+        if count == len(operands) == 2:
+            return lambda out, a, b: formula(a, b, out=out)
+        return lambda out, *arrays: formula(*arrays, *numbers, out=out)
+
+    def launch(out: np.ndarray, *arrays: np.ndarray) -> None:
+        out[...] = formula(*arrays, *numbers)
+
+    return launch if all(dtype.kind != "c" for dtype in dtypes) else None
+
+
+def compiled_when_hot(
+    launch: Callable[..., Any], size: int, prepare: Callable[..., Callable[..., Any] | None]
+) -> Callable[..., Any]:
+    """`launch` until a kernel would have paid for itself, and then `prepare(out, *arrays)`.
+
+    The two must give the same bits. A program that has no other use for LLVM never loads it here.
+    """
+    left = _HOT_WORK // (size + _CALL_WORK)
+
+    def warming(*arrays: np.ndarray) -> None:
+        nonlocal launch, left
+        left -= 1
+        if not left and "llvmlite.binding" in sys.modules:
+            launch = prepare(*arrays) or launch
+        launch(*arrays)
+
+    return warming if size else launch
 
 
 def run_arithmetic(formula: Formula, out: np.ndarray, operands: Sequence[Any]) -> bool:

@@ -6,6 +6,7 @@ Short runs are added in the element type, and their totals in float64.
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,7 @@ _DEPTH = 16  # rows added in the element type
 _SLAB = 16 * _DEPTH  # rows in one task
 _STRIP = 4  # vectors side by side in one task
 _WIDE = np.dtype(np.float64)
+_MANY_ROWS = 16  # NumPy takes as long to start a row as to add 200 elements
 _SHORT = 128  # NumPy adds up to this many float32 values without widening them
 
 
@@ -129,9 +131,41 @@ def sum_leading(out: np.ndarray, x: np.ndarray) -> None:
         sum_into(out[None], x, (0,))
 
 
+def sum_launch(
+    out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]
+) -> Callable[[np.ndarray, np.ndarray], Any] | None:
+    """A sum in one call, for any floats laid out like these, if it is over the first or last axes.
+
+    Only the size of `out` matters, not its shape.
+    """
+    usual = x.dtype == out.dtype and x.dtype.char in "fd" and x.size and axes
+    if not (usual and x.flags.c_contiguous and out.flags.c_contiguous):
+        return None
+    kept, count = out.size, x.size // out.size
+    compiled = casts.compiled(x.dtype)
+    if axes == tuple(range(x.ndim - len(axes), x.ndim)):
+        matrix, column = (kept, count), (kept, 1)
+        if x.size < LARGE and not (compiled and x.size >= MEDIUM and kept >= _MANY_ROWS):
+            # NumPy adds neighbours in pairs, which is as accurate as the kernels are.
+            return lambda out, x: np.add.reduce(x.reshape(matrix), 1, None, out.reshape(kept))
+        if compiled and folds.SHORT <= count <= _CHUNK:
+            rows = sum_rows.specialise(identity, x.reshape(matrix), out.reshape(column))
+            return lambda out, x: rows(x.reshape(matrix), out.reshape(column))
+        return None
+    one_slab = compiled and x.size >= MEDIUM and count <= _SLAB and kept >= folds.NARROW
+    if not one_slab or axes != tuple(range(len(axes))):
+        return None
+    block, row = (1, count, kept), (1, 1, kept)
+    columns = sum_columns.specialise(identity, x.reshape(block), out.reshape(row))
+    return lambda out, x: columns(x.reshape(block), out.reshape(row))
+
+
 def sum_into(out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> None:
     """Sum `x` over `axes` into `out`, which has size 1 along them."""
     dtype = out.dtype
+    if (launch := sum_launch(out, x, axes)) is not None:
+        launch(out, x)
+        return
     if dtype.kind in "biu":
         whole = x.dtype.kind in "biu" and dtype.kind != "b"  # these may wrap round at any time
         folds.reduce(np.add, out, x if whole and x.size >= LARGE else casts.cast(x, dtype), axes)

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from ..jit import maths
@@ -56,6 +59,21 @@ def copy(out: np.ndarray, source: np.ndarray) -> None:
     same = out.size >= pointwise.LARGE and (out.shape, out.dtype) == (source.shape, source.dtype)
     if not (same and out.strides != source.strides and _reordered(out, source)):
         pointwise.copy(out, source)
+
+
+def _assign(out: np.ndarray, source: np.ndarray) -> None:
+    out[...] = source
+
+
+def copy_launch(out: np.ndarray, source: np.ndarray) -> Callable[..., Any]:
+    """`copy`, for any arrays that are laid out like these."""
+    if out.size < pointwise.LARGE:
+        return _assign if out.dtype == source.dtype else casts.assign
+    if out.shape == source.shape and out.strides != source.strides:
+        columns = pointwise._merge_axes(out.shape, [out.strides, source.strides])[-1]
+        if columns[0] < folds.NARROW or columns[2] != source.itemsize:
+            return copy
+    return pointwise.compiled_launch(pointwise.identity, out, [source], [source.dtype]) or copy
 
 
 def _reordered(out: np.ndarray, source: np.ndarray) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 from ..core import devices, dtypes, geometry
 from ..core.execute import check_no_partial_overlap, check_no_repeats
 from ..core.op import Op
+from ..core.plans import planned
 from ..core.promotion import check_fits
 from ..core.schema import as_dtype, number
 from ..core.tensor import Spec, Tensor, spec_like
@@ -21,6 +22,10 @@ from .namespace import method, public
 
 def _copy_first(out: np.ndarray, x: np.ndarray, *rest: Any) -> None:
     transposing.copy(out, x)
+
+
+def _launch_first(out: np.ndarray, x: np.ndarray, *rest: Any) -> Any:
+    return transposing.copy_launch(out, x)
 
 
 def _batched_format(x: Tensor, format: Any) -> Tensor:
@@ -44,15 +49,17 @@ def _copy_batch(op: Op) -> None:
 _clone = Op("clone(Tensor self, *, MemoryFormat? memory_format=None) -> Tensor")
 _clone.meta(lambda x, format: like_spec("clone", x, None, None, None, format))
 _clone.kernel(_copy_first)
+_clone.launcher(_launch_first)
 _clone.vjp(self=lambda grad: grad)
 _clone.linear()
 _copy_batch(_clone)
+_cloned = planned(_clone)
 
 
 @public()
 def clone(input: Tensor, *, memory_format: devices.memory_format | None = None) -> Tensor:
     """A copy that gradients flow through."""
-    return _clone(input, memory_format)
+    return _cloned(input, memory_format)
 
 
 @method()
@@ -60,11 +67,15 @@ def contiguous(
     input: Tensor, memory_format: devices.memory_format = devices.contiguous_format
 ) -> Tensor:
     """This tensor if it is dense in `memory_format`, and otherwise a copy that is."""
+    if memory_format is devices.contiguous_format:
+        strides = input._rl_strides
+        if strides is None or geometry.in_rows(input._rl_shape, strides):
+            return input
     if memory_format is devices.preserve_format and not input.is_contiguous():
         raise RuntimeError("preserve memory format is unsupported by the contiguous operator")
     if memory_format is devices.preserve_format or input.is_contiguous(memory_format):
         return input
-    return _clone(input, memory_format)
+    return _cloned(input, memory_format)
 
 
 _to_copy = Op(
@@ -72,9 +83,11 @@ _to_copy = Op(
     "MemoryFormat? memory_format=None) -> Tensor"
 )
 _to_copy.kernel(_copy_first)
+_to_copy.launcher(_launch_first)
 _to_copy.vjp(self=lambda grad, self_spec: grad.to(self_spec.device))
 _to_copy.linear()
 _copy_batch(_to_copy)
+_converted = planned(_to_copy)
 
 
 def _check_has_data(source: Tensor, target: devices.device) -> None:
@@ -88,8 +101,21 @@ def _(x: Tensor, dtype: Any, layout: Any, device: Any, pin: Any, _: bool, format
     return like_spec("to", x, dtype, device, pin, format)
 
 
+_PLACE_AND_TYPE = frozenset({"device", "dtype", "memory_format"})
+
+
 def parse_to(*args: Any, **kwargs: Any) -> tuple[Any, Any, bool, Any]:
     """The device, dtype, `copy` flag and memory format that the arguments of `to` ask for."""
+    if not kwargs and len(args) == 1 and type(args[0]) is dtypes.dtype:
+        return None, args[0], False, None
+    if not args and _PLACE_AND_TYPE.issuperset(kwargs):
+        device, dtype = kwargs.get("device"), kwargs.get("dtype")
+        return (
+            None if device is None else devices.resolve(device),
+            None if dtype is None else as_dtype(dtype),
+            False,
+            kwargs.get("memory_format"),
+        )
     names = ["non_blocking", "copy"]
     first = args[0] if args else None
     if isinstance(first, Tensor):
@@ -117,19 +143,27 @@ def parse_to(*args: Any, **kwargs: Any) -> tuple[Any, Any, bool, Any]:
 @method()
 def to(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
     """This tensor with another dtype, device or memory format; itself if nothing changes."""
-    if len(args) == 1 and args[0] is input._rl_dtype and not kwargs:
-        return input
+    if len(args) == 1 and not kwargs:
+        (wanted,) = args
+        if wanted is input._rl_dtype or (type(wanted) is devices.device and wanted is input.device):
+            return input
     device, dtype, copy, format = parse_to(*args, **kwargs)
     device = None if device is input.device else device
     dtype = None if dtype is input._rl_dtype else dtype
-    suggested = geometry.suggest_format(input._rl_shape, input._rl_strides)
-    if not (device or dtype or copy) and format in (None, devices.preserve_format, suggested):
-        return input
-    return _to_copy(input, dtype, None, device, None, False, format)
+    if not (device or dtype or copy):
+        if format is None or format is devices.preserve_format:
+            return input
+        if format is geometry.suggest_format(input._rl_shape, input._rl_strides):
+            return input
+    return _converted(input, dtype, None, device, None, False, format)
 
 
 def _add_converter(name: str, **target: Any) -> None:
+    dtype = target.get("dtype")
+
     def convert(input: Tensor, memory_format: devices.memory_format | None = None) -> Tensor:
+        if input._rl_dtype is dtype and memory_format is None:
+            return input
         return to(input, memory_format=memory_format, **target)
 
     convert.__name__, convert.__doc__ = name, f"`to({next(iter(target.values()))!r})`."

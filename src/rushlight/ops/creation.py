@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core import devices, dtypes, geometry
 from ..core.op import Op
+from ..core.plans import planned
 from ..core.promotion import check_fits, common_dtype, dtype_of_number
 from ..core.tensor import Spec, Tensor, spec_like
 from ..kernels import ramps
@@ -100,6 +101,7 @@ def _define(base: str, value: Any) -> tuple[Op, Op, Op]:
 
 def _publish(base: str, value: Any, doc: str) -> None:
     plain, like, beside = _define(base, value)
+    quick, quick_like, quick_beside = planned(plain), planned(like), planned(beside)
 
     def make(
         *shape: Any,
@@ -115,7 +117,9 @@ def _publish(base: str, value: Any, doc: str) -> None:
         if not shape and size is None:
             raise TypeError(f"{base}() missing required argument 'size'")
         dtype = dtype or (None if out is None else out.dtype)
-        t = plain(sizes(shape, size), dtype, layout, device, pin_memory, **options)
+        t = (plain if options else quick)(
+            sizes(shape, size), dtype, layout, device, pin_memory, **options
+        )
         return leaf(t if out is None else out.resize_(t.shape).copy_(t), requires_grad)
 
     def make_like(
@@ -128,7 +132,8 @@ def _publish(base: str, value: Any, doc: str) -> None:
         pin_memory: bool = False,
         memory_format: devices.memory_format | None = None,
     ) -> Tensor:
-        return leaf(like(input, dtype, layout, device, pin_memory, memory_format), requires_grad)
+        t = quick_like(input, dtype, layout, device, pin_memory, memory_format)
+        return leaf(t, requires_grad)
 
     def make_beside(
         input: Tensor,
@@ -140,7 +145,7 @@ def _publish(base: str, value: Any, doc: str) -> None:
         requires_grad: bool = False,
         pin_memory: bool = False,
     ) -> Tensor:
-        t = beside(input, sizes(shape, size), dtype, layout, device, pin_memory)
+        t = quick_beside(input, sizes(shape, size), dtype, layout, device, pin_memory)
         return leaf(t, requires_grad)
 
     forms: list[tuple[Callable[..., Any], str, str, Any]] = [

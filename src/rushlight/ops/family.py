@@ -12,6 +12,7 @@ from ..core import dtypes, geometry
 from ..core.derivative import parameter_names
 from ..core.dtypes import BOOL, COMPLEX, FLOAT, INTEGER
 from ..core.op import Op
+from ..core.plans import planned
 from ..core.promotion import common_dtype, floating
 from ..core.schema import number
 from ..core.tensor import Spec, Tensor, spec_of
@@ -35,6 +36,8 @@ _COEFFICIENTS = ("alpha", "beta", "value", "weight", "threshold")
 _MASKS = ("condition", "mask")
 # The formulas that also compile for complex numbers.
 _COMPLEX_ARITHMETIC = ("add", "sub", "mul", "div")
+# Those whose kernels and ufuncs give the same bits, so that either may serve.
+_CORRECTLY_ROUNDED = ("add", "sub", "mul", "div", "neg")
 _BOOL = np.dtype(bool)
 
 
@@ -133,6 +136,7 @@ class Family:
             return self._spec(common, [args[n] for n in shaped if args[n] is not None])
 
         op.kernel(self._kernel)
+        op.launcher(self._launcher)
         op.batch_partial(lambda size, batched, *args: _batch(op, promoted, batched, args))
         own = {a.name: slopes[a.name] for a in arguments if a.name in slopes and a.type[0] == "T"}
         if own:
@@ -158,6 +162,37 @@ class Family:
         shape, strides = result_layout(operands)
         return Spec(shape, result, strides, extra=(compute,))
 
+    def _choices(self, out: np.ndarray, operands: Any, dtype: Any) -> tuple[Any, bool, bool, bool]:
+        """Each operand's dtype; whether the ufunc serves, a kernel would pay, and one exists."""
+        compute = dtype._compute._numpy
+        types = [_BOOL if mask else compute for mask in self.masks]
+        direct = self.ufunc is not None and tuple(operands[self.arity :]) == self.defaults
+        worthwhile = out.size >= (kernels.LARGE if direct and out.itemsize > 2 else kernels.MEDIUM)
+        if worthwhile and direct and self.prefer_ufunc is not None:
+            worthwhile = not self.prefer_ufunc(dtype, *operands)
+        compilable = self.compiled and (compute.kind != "b" or self.result is Result.BOOL)
+        return types, direct, worthwhile, compilable
+
+    def _launcher(self, out: np.ndarray, *args: Any) -> Any:
+        *operands, dtype = args
+        if dtype is not dtype._compute:
+            return None
+        types, direct, worthwhile, compilable = self._choices(out, operands, dtype)
+        formula: Any = self.formula
+        if worthwhile:
+            return kernels.compiled_launch(formula, out, operands, types) if compilable else None
+        if not direct:
+            return kernels.numpy_launch(formula, out, operands, types)
+        launch = kernels.numpy_launch(self.ufunc, out, operands[: self.arity], types)  # type: ignore[arg-type]
+        if launch is None or self.name not in _CORRECTLY_ROUNDED or not dtype.is_floating_point:
+            return launch
+        rest = [operand for operand in operands if type(operand) is not np.ndarray]
+        return kernels.compiled_when_hot(
+            launch,
+            out.size,
+            lambda out, *arrays: kernels.compiled_launch(formula, out, [*arrays, *rest], types),
+        )
+
     def _kernel(self, out: np.ndarray, *args: Any) -> None:
         if args[0] is out and run_in_turns(self._kernel, out, *args):
             return
@@ -165,12 +200,7 @@ class Family:
         compute = dtype._compute._numpy
         if dtype is not dtype._compute:  # a comparison sees its operands rounded to their dtype
             operands = [_rounded(operand, dtype._numpy) for operand in operands]
-        types = [_BOOL if mask else compute for mask in self.masks]
-        direct = self.ufunc is not None and tuple(operands[self.arity :]) == self.defaults
-        worthwhile = out.size >= (kernels.LARGE if direct and out.itemsize > 2 else kernels.MEDIUM)
-        if worthwhile and direct and self.prefer_ufunc is not None:
-            worthwhile = not self.prefer_ufunc(dtype, *operands)
-        compilable = self.compiled and (compute.kind != "b" or self.result is Result.BOOL)
+        types, direct, worthwhile, compilable = self._choices(out, operands, dtype)
         if worthwhile and compilable and kernels.run_compiled(self.formula, out, operands, types):
             return
         arithmetic = worthwhile and compute.kind == "c" and self.name in _COMPLEX_ARITHMETIC
@@ -189,6 +219,7 @@ class Family:
         return result
 
     function: Callable[..., Any]
+    planned: Callable[..., Any]  # `function` with no keywords and no other short cut
     of_two: Callable[..., Any]  # `function` for exactly two tensors, which saves a call
     in_place: Callable[..., Any]
     takes_numbers: bool
@@ -247,8 +278,10 @@ def choose_overload(ops: Sequence[Op], args: Sequence[Any], kwargs: dict[str, An
     return ops[0]
 
 
-def _overloaded(ops: Sequence[Op]) -> Callable[..., Any]:
+def _overloaded(ops: Sequence[Op], by_position: Any = None) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
+        if by_position and not kwargs:
+            return by_position(*args)
         if "input" in kwargs:
             kwargs["self"] = kwargs.pop("input")
         return choose_overload(ops, args, kwargs)(*args, **kwargs)
@@ -309,7 +342,9 @@ def pointwise(
             family.in_place_ops.append(in_place(op, _IN_PLACE_NAMES.get(op.__name__)))
 
     reached = 1 if numbers else None  # `x + 1` is add.Tensor, as in PyTorch
-    family.function = shortcuts.new_result(family, _overloaded(family.ops[:reached]))
+    overloads = family.ops[:reached]
+    family.planned = planned(lambda args: choose_overload(overloads, args, {}))
+    family.function = shortcuts.new_result(family, _overloaded(overloads, family.planned))
     forms = [("", family.function, family.ops[0], doc)]
     if mutable:
         family.in_place = shortcuts.in_place(family, _overloaded(family.in_place_ops[:reached]))

@@ -11,21 +11,26 @@ import numpy as np
 from ..core import geometry
 from ..core.geometry import wrap_dim
 from ..core.op import Op
+from ..core.plans import planned
 from ..core.promotion import promote_types
 from ..core.tensor import Spec, Tensor
+from ..kernels.pointwise import LARGE
 from ..kernels.transposing import copy
 from .checks import check_apart
 from .namespace import function, write_out
 
 # A tensor of this shape joins with any other, and adds nothing.
 _NOTHING = (0,)
+# Up to this size one thread copies sooner than kernels start, if the runs are not short.
+_MOST_BYTES_UNSHARED, _SHORTEST_RUN = 512 << 10, 32
+_MOST_PLANNED = 8  # a longer list is seldom repeated, and would make a large key
 
 _cat = Op("cat(Tensor[] tensors, int dim=0) -> Tensor")
 _cat.linear()
 
 
 def _leader(tensors: Sequence[Any]) -> Any:
-    return next((t for t in tensors if t.shape != _NOTHING), tensors[0])
+    return next((t for t in tensors if t._rl_shape != _NOTHING), tensors[0])
 
 
 @_cat.normalize
@@ -38,7 +43,7 @@ def _(tensors: list[Tensor], dim: int) -> tuple[list[Tensor], int]:
                 f"zero-dimensional tensor (at position {position}) cannot be concatenated"
             )
     leader = _leader(tensors)
-    return tensors, 0 if leader.shape == _NOTHING else wrap_dim(dim, leader.ndim)
+    return tensors, 0 if leader._rl_shape == _NOTHING else wrap_dim(dim, leader.ndim)
 
 
 @_cat.meta
@@ -66,8 +71,35 @@ def _(tensors: list[Tensor], dim: int) -> Spec:
     return Spec(shape, reduce(promote_types, {t._rl_dtype for t in tensors}), strides)
 
 
+def _suits_numpy(out: np.ndarray, arrays: list[np.ndarray]) -> bool:
+    """Whether one NumPy call joins these as quickly as a kernel for each would."""
+    small, dtype, ndim = out.size < LARGE, out.dtype, out.ndim
+    if not (small or (out.nbytes <= _MOST_BYTES_UNSHARED and out.flags.c_contiguous)):
+        return False
+    for array in arrays:
+        if array.dtype != dtype or array.ndim != ndim:
+            return False
+        if not (small or (array.shape[-1] >= _SHORTEST_RUN and array.strides[-1] == out.itemsize)):
+            return False
+    return True
+
+
+@_cat.launcher
+def _(out: np.ndarray, arrays: list[np.ndarray], dim: int) -> Any:
+    if _suits_numpy(out, arrays):
+        return lambda out, *arrays: np.concatenate(arrays, dim, out)
+    return lambda out, *arrays: _copy_each(out, arrays, dim)
+
+
 @_cat.kernel
 def _(out: np.ndarray, arrays: list[np.ndarray], dim: int) -> None:
+    if _suits_numpy(out, arrays):
+        np.concatenate(arrays, dim, out)
+    else:
+        _copy_each(out, arrays, dim)
+
+
+def _copy_each(out: np.ndarray, arrays: Sequence[np.ndarray], dim: int) -> None:
     start, before = 0, (slice(None),) * dim
     for array in arrays:
         if array.shape != _NOTHING:
@@ -95,8 +127,13 @@ def _(tensors: list[Tensor], dim: int) -> Any:
     return _cat.apply(kept, dim + 1).to(dtype)
 
 
+_concatenated = planned(_cat)
+
+
 def _join(op: Op, tensors: Sequence[Tensor], dim: int) -> Tensor:
     try:
+        if op is _cat and type(tensors) in (list, tuple) and len(tensors) <= _MOST_PLANNED:
+            return _concatenated(tensors, dim)
         return op(tensors, dim)
     except TypeError:
         if not isinstance(tensors, tuple | list):

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core import dtypes
 from ..core.op import Op
+from ..core.plans import planned
 from ..core.tensor import Spec, Tensor
 from ..kernels import quantized as kernels
 from ..kernels.indexing import check_positions
@@ -152,6 +153,17 @@ def _(
         rows = math.prod(x.shape[:-1])
         out, x = out.reshape(rows, out.shape[-1]), x.reshape(rows, x.shape[-1])
     kernels.product(out, x, kernels.Weights(qdata, scale, zero_point), bias, transpose, *rounding)
+
+
+@quantized_matmul.launcher
+def _(out: np.ndarray, x: np.ndarray, *args: Any) -> Any:
+    *parts, bias, transpose, activation_dtype, _ = args
+    if not transpose or activation_dtype is not None:
+        return None
+    return kernels.product_launch(out, x, kernels.Weights(*parts), bias)
+
+
+planned_matmul = planned(quantized_matmul)
 
 
 @quantized_matmul.jvp

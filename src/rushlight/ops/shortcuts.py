@@ -99,7 +99,7 @@ def _recorder(op: Op, defaults: tuple[Any, ...]) -> Callable[..., None]:
 
 def with_numbers(family: Family, *numbers: float) -> Form:
     """A function of the op's two tensors, with its other arguments fixed."""
-    return _binary(family, lambda a, b: family.ops[0].apply(a, b, *numbers), numbers)
+    return _binary(family, lambda a, b: family.planned(a, b, *numbers), numbers)
 
 
 def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
@@ -122,9 +122,7 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
         ):
             y, shape, wanted = None, input._rl_shape, input._rl_requires_grad
             if type(other) is Tensor or (isinstance(other, Tensor) and other._rl_plain):
-                own = other._rl_shape
-                fits = own == shape or not own or own == shape[-len(own) :]
-                fits = fits or (shape and own == (*shape[:-1], 1))  # a statistic of each row
+                fits = other._rl_shape == shape or not other._rl_shape
                 if fits and other._rl_dtype is dtype and other._rl_strides is None:
                     y, wanted = other._rl_array, wanted or other._rl_requires_grad
             elif takes_numbers and (type(other) is float or type(other) is int):
@@ -148,11 +146,11 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
 def new_result(family: Family, general: Form) -> Form:
     found = _call_and_limit(family, family.defaults)
     if found is None:
-        family.of_two = general
+        family.of_two = family.planned
         return general
     (call, limit), op, defaults = found, family.ops[0], family.defaults
-    quick, remember = _binary(family, general, defaults), _recorder(op, defaults)
-    large = _on_large(family, defaults)
+    quick, remember = _binary(family, family.planned, defaults), _recorder(op, defaults)
+    large, planned = _on_large(family, defaults), family.planned
 
     def unary(input: Any, *rest: Any, **options: Any) -> Any:
         state = local.state
@@ -166,7 +164,7 @@ def new_result(family: Family, general: Form) -> Form:
                 if input._rl_requires_grad and state.grad_enabled:
                     remember(out, input)
                 return out
-        return general(input, *rest, **options)
+        return general(input, *rest, **options) if options else planned(input, *rest)
 
     def binary(*args: Any, **options: Any) -> Any:
         if len(args) == 2 and not options and isinstance(args[0], Tensor):
@@ -224,9 +222,9 @@ _COMMUTATIVE = ("add", "mul", "and", "or", "xor")
 
 def operators(family: Family, name: str) -> dict[str, Form]:
     """Python's special methods for the family. They decline operands that they do not know."""
-    function = family.function
+    function = family.planned
     if family.arity == 1:
-        return {f"__{name}__": function}
+        return {f"__{name}__": family.function}
 
     def direct(self: Tensor, other: Any) -> Tensor:
         return function(self, other) if isinstance(other, _OPERANDS) else NotImplemented

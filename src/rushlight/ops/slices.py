@@ -13,6 +13,7 @@ from ..core.geometry import Shape
 from ..core.op import Op
 from ..core.schema import integer
 from ..core.tensor import Spec, Tensor, spec_like
+from ..core.view_plans import planned_pieces, planned_view
 from ..kernels.pointwise import copy
 from .namespace import FUNCTIONS, public
 from .views import restrided, view_op
@@ -101,10 +102,13 @@ _select_scatter.vjp(
 )
 
 
+_selected = planned_view(lambda x, place: select_op(x, *place))
+
+
 @public()
 def select(input: Tensor, dim: int, index: int) -> Tensor:
     """A view of one position along `dim`, without that dimension."""
-    return select_op(input, dim, index)
+    return _selected(input, (dim, index))
 
 
 @public()
@@ -172,6 +176,12 @@ def slice_scatter(
 @public()
 def narrow(input: Tensor, dim: int, start: Any, length: int) -> Tensor:
     """A view of `length` positions along `dim`."""
+    return _narrowed(input, (dim, start, length))
+
+
+@planned_view
+def _narrowed(input: Tensor, run: tuple[Any, ...]) -> Any:
+    dim, start, length = run
     size = input._rl_shape[_axis("narrow", input, dim)]
     if isinstance(start, Tensor):
         if start.ndim or start.dtype._category != dtypes.INTEGER:
@@ -210,10 +220,13 @@ def _(grads: list[Any], self_spec: Spec, dim: int) -> list[Tensor]:
     return [FUNCTIONS["stack"](_filled(grads, lambda _: shape), dim)]
 
 
+_unbound = planned_pieces(lambda x, dim: tuple(_unbind(x, dim)))
+
+
 @public()
 def unbind(input: Tensor, dim: int = 0, *, axis: int | None = None) -> tuple[Tensor, ...]:
     """A view of each position along `dim`."""
-    return tuple(_unbind(input, dim if axis is None else axis))
+    return _unbound(input, (dim if axis is None else axis,))
 
 
 _split = Op("split_with_sizes(Tensor(a -> *) self, SymInt[] split_sizes, int dim=0) -> Tensor(a)[]")
@@ -264,8 +277,13 @@ def split(
     if (split_size is None) == (split_size_or_sections is None):
         raise TypeError("split() takes exactly one of `split_size` and `split_size_or_sections`")
     split_size = split_size_or_sections if split_size is None else split_size
-    if isinstance(split_size, Sequence):
+    if type(split_size) is not int and isinstance(split_size, Sequence):
         return tuple(_split(input, split_size, dim))
+    return _split_evenly(input, (split_size, dim))
+
+
+@planned_pieces
+def _split_evenly(input: Tensor, split_size: int, dim: int) -> tuple[Tensor, ...]:
     size, split_size = input._rl_shape[_axis("split", input, dim)], integer(split_size)
     if split_size < 0 or (split_size == 0 and size != 0):
         raise RuntimeError(

@@ -17,6 +17,7 @@ from ..core.schema import number
 from ..core.state import local
 from ..core.symbolic import SymInt
 from ..core.tensor import Tensor, wrap
+from ..core.view_plans import planned_view
 from ..core.views import Origin, tie
 from .advanced_indexing import MASK_DTYPES, POSITION_DTYPES, index_op, index_put_
 from .namespace import FUNCTIONS, method
@@ -25,6 +26,7 @@ from .views import alias
 
 # As in PyTorch, a list shorter than this that holds slices or sequences stands for a tuple.
 _LONGEST_TUPLE = 32
+_BOUNDS = frozenset({int, type(None)})
 _clamp_slice: Any = slice_op.normalize_rule
 
 
@@ -172,20 +174,41 @@ def _row(x: Tensor, position: int) -> Tensor:
     return out
 
 
+def _basic_key(key: Any) -> tuple[Any, ...] | None:
+    """A key of only ints, slices of ints, None and Ellipsis, in a form that has a hash."""
+    flat: tuple[Any, ...] = (type(key),)
+    for item in key if type(key) is tuple else (key,):
+        if type(item) is slice:
+            start, stop, step = bounds = item.start, item.stop, item.step
+            if not (type(start) in _BOUNDS and type(stop) in _BOUNDS and type(step) in _BOUNDS):
+                return None
+            flat += (bounds,)
+        elif type(item) is int or item is None or item is ...:
+            flat += (item,)
+        else:
+            return None
+    return flat
+
+
+def _subscript(x: Tensor, key: Any) -> Any:
+    if x._rl_shape:
+        if type(key) is slice:
+            return _slice(x, 0, key)
+        if type(key) is Tensor and key._rl_shape and key._rl_dtype in POSITION_DTYPES:
+            return index_op.apply(x, [key])
+    view, indices = _resolve(x, key)
+    if indices:
+        return index_op(view, indices)
+    return alias.apply(x) if view is x else view
+
+
+_subscripted = planned_view(_subscript, _basic_key)
+
+
 @method()
 def __getitem__(input: Tensor, key: Any) -> Tensor:
     """A view if `key` holds only integers, slices, None and Ellipsis, and otherwise a copy."""
-    if input._rl_shape:
-        if type(key) is int:
-            return _row(input, key)
-        if type(key) is slice:
-            return _slice(input, 0, key)
-        if type(key) is Tensor and key._rl_shape and key._rl_dtype in POSITION_DTYPES:
-            return index_op.apply(input, [key])
-    view, indices = _resolve(input, key)
-    if indices:
-        return index_op(view, indices)
-    return alias.apply(input) if view is input else view
+    return _row(input, key) if type(key) is int and input._rl_shape else _subscripted(input, key)
 
 
 def _without_leading_ones(value: Tensor) -> Tensor:

@@ -11,11 +11,14 @@ import numpy as np
 from ..core import dtypes
 from ..core.geometry import Shape, wrap_dims
 from ..core.op import Composite, Op
+from ..core.plans import planned
+from ..core.state import local
 from ..core.tensor import Spec, Tensor
-from ..kernels.sums import sum_into
+from ..kernels.sums import sum_into, sum_launch
 from .namespace import method, public, sizes
 
 Dims = int | Sequence[int] | None
+_OWN_COMPUTE = (dtypes.float32, dtypes.float64)
 
 
 def reduced_dims(x: Tensor, dims: Sequence[int] | None) -> Shape:
@@ -78,12 +81,17 @@ def _(out: np.ndarray, x: np.ndarray, dims: Shape, keepdim: bool, dtype: Any) ->
     sum_into(out if keepdim else out.reshape(reduced_shape(x.shape, dims, True)), x, dims)
 
 
+_sum.launcher(lambda out, x, dims, keepdim, dtype: sum_launch(out, x, dims))
+_summed = planned(_sum)
+
 _total = Op("sum(Tensor self, *, ScalarType? dtype=None) -> Tensor")
 _total.meta(lambda x, dtype: Spec((), sum_dtype(x, dtype)))
 _total.kernel(lambda out, x, dtype: sum_into(out.reshape((1,) * x.ndim), x, tuple(range(x.ndim))))
+_total.launcher(lambda out, x, dtype: sum_launch(out, x, tuple(range(x.ndim))))
 _total.linear()
 _total.vjp(self=lambda grad, self_spec: grad.expand(self_spec.shape))
 _total.batch(lambda x, dtype: x.unsqueeze(-1).sum(tuple(range(1, x.ndim + 1)), dtype=dtype))
+_totalled = planned(_total)
 
 
 def numpy_names(name: str, dim: Any, keepdim: bool, aliases: dict[str, Any]) -> tuple[Any, bool]:
@@ -104,8 +112,11 @@ def add_up(
     **aliases: Any,
 ) -> Tensor:
     """The sum over `dim`, or of everything. Integers and bools sum as int64."""
-    dim, keepdim = numpy_names("sum", dim, keepdim, aliases)
-    return _total(input, dtype) if dim is None and not keepdim else _sum(input, dim, keepdim, dtype)
+    if aliases:
+        dim, keepdim = numpy_names("sum", dim, keepdim, aliases)
+    if dim is None and not keepdim:
+        return _totalled(input, dtype)
+    return _summed(input, dim, keepdim, dtype)
 
 
 def _average(input: Tensor, dims: Any, keepdim: bool, dtype: Any) -> Tensor:
@@ -116,7 +127,7 @@ def _average(input: Tensor, dims: Any, keepdim: bool, dtype: Any) -> Tensor:
             f"mean(): could not infer output dtype. {role} dtype must be either a floating point "
             f"or complex dtype. Got: {dtype._label}"
         )
-    total: Tensor = _sum.apply(input, dims, keepdim, dtype._compute)
+    total: Tensor = _summed(input, dims, keepdim, dtype._compute)
     return (total / math.prod([input._rl_shape[dim] for dim in dims])).to(dtype)
 
 
@@ -140,7 +151,11 @@ def mean(
     **aliases: Any,
 ) -> Tensor:
     """The mean over `dim`, or of everything."""
-    dim, keepdim = numpy_names("mean", dim, keepdim, aliases)
+    if aliases:
+        dim, keepdim = numpy_names("mean", dim, keepdim, aliases)
+    usual = type(input) is Tensor and type(dim) is int and type(keepdim) is bool and dtype is None
+    if usual and local.state.plain and input._rl_shape and input._rl_dtype in _OWN_COMPUTE:
+        return _summed(input, dim, keepdim, input._rl_dtype) / input._rl_shape[dim]  # type: ignore[index]
     input, dims, keepdim, dtype = _sum._schema.bind((input, dim, keepdim, dtype), {})
     if dims is None and not keepdim:
         return _mean_of_all.apply(input, dtype)
@@ -157,5 +172,5 @@ def sum_to_size(input: Tensor, *shape: Any, size: Sequence[int] | None = None) -
     if own and target == own:
         return input
     stretched = [dim for dim in range(extra, len(own)) if target[dim - extra] != own[dim]]
-    total: Tensor = _sum.apply(input, (*range(extra), *stretched), bool(stretched), None)
+    total: Tensor = _summed(input, (*range(extra), *stretched), bool(stretched), None)
     return total.view(target) if stretched and extra else total

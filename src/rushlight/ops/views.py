@@ -6,11 +6,15 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from ..core import dtypes, geometry
 from ..core.geometry import Shape, wrap_dim, wrap_dims
 from ..core.op import Op
+from ..core.plans import planned
 from ..core.tensor import Spec, Tensor, spec_of
-from ..kernels.transposing import copy
+from ..core.view_plans import planned_view
+from ..kernels.transposing import copy, copy_launch
 from .namespace import attribute, method, public, sizes
 
 
@@ -93,6 +97,8 @@ def _(x: Tensor, shape: Shape) -> Spec:
     return restrided(x, shape, strides)
 
 
+_viewed = planned_view(_view)
+
 _view_dtype = view_op("view.dtype(ScalarType dtype)")
 _view_dtype.no_derivative()
 _view_dtype.batch(_view_dtype.apply)
@@ -127,22 +133,27 @@ def view(
     """The same elements with another shape, or the same bytes as another dtype."""
     if dtype is not None or (len(shape) == 1 and isinstance(shape[0], dtypes.dtype)):
         return _view_dtype(input, dtype or shape[0])
-    return _view(input, sizes(shape, size))
+    return _viewed(input, sizes(shape, size))
 
 
 @method()
 def view_as(input: Tensor, other: Tensor) -> Tensor:
     """`view(other.shape)`."""
-    return _view(input, other._rl_shape)
+    return _viewed(input, other._rl_shape)
 
 
 @public()
 def reshape(input: Tensor, *size: Any, shape: Sequence[int] | None = None) -> Tensor:
     """The same elements with another shape: a view if the strides allow it, or else a copy."""
-    input, target = _view._schema.bind((input, sizes(size, shape)), {})
+    return _reshaped(input, sizes(size, shape))
+
+
+@planned_view
+def _reshaped(input: Tensor, shape: Any) -> Any:
+    input, target = _view._schema.bind((input, shape), {})
     target, strides = infer_shape(target, input), input._rl_strides
     if strides is not None and geometry.reshaped_strides(input._rl_shape, strides, target) is None:
-        return _unsafe_view.apply(input, target)
+        return _copied_as(input, target)
     return _view.apply(input, target)
 
 
@@ -154,6 +165,13 @@ _unsafe_view.kernel(lambda out, x, shape: copy(out.reshape(x.shape), x))
 _unsafe_view.vjp(self=lambda grad, self_spec: grad.reshape(self_spec.shape))
 _unsafe_view.linear()
 _unsafe_view.batch(lambda x, shape: _unsafe_view.apply(x, (x.shape[0], *shape)))
+_copied_as = planned(_unsafe_view)
+
+
+@_unsafe_view.launcher
+def _(out: np.ndarray, x: np.ndarray, shape: Shape) -> Any:
+    launch = copy_launch(out.reshape(x.shape), x)
+    return lambda out, x: launch(out.reshape(x.shape), x)
 
 
 @method()
@@ -182,13 +200,13 @@ def unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
     dim = input._rl_axis(dim)
     if not sizes:
         raise RuntimeError("unflatten: sizes must be non-empty")
-    return _view(input, (*input._rl_shape[:dim], *sizes, *input._rl_shape[dim + 1 :]))
+    return _viewed(input, (*input._rl_shape[:dim], *sizes, *input._rl_shape[dim + 1 :]))
 
 
 @public()
 def ravel(input: Tensor) -> Tensor:
     """A contiguous 1-dim tensor of all the elements."""
-    return _view(input.contiguous(), (-1,))
+    return _viewed(input.contiguous(), (-1,))
 
 
 def _undo(order: Shape) -> list[int]:
@@ -214,15 +232,18 @@ def _(x: Tensor, dims: Shape) -> tuple[Tensor, Shape]:
     return x, wrap_dims(dims, x.ndim)
 
 
+_permuted = planned_view(_permute)
+
+
 @public()
 def permute(input: Tensor, *order: Any, dims: Sequence[int] | None = None) -> Tensor:
     """A view with the dimensions in the given order."""
-    return _permute(input, sizes(order, dims))
+    return _permuted(input, sizes(order, dims))
 
 
 _transpose = view_op("transpose.int(int dim0, int dim1)")
 _transpose.normalize(lambda x, a, b: (x, wrap_dim(a, x.ndim), wrap_dim(b, x.ndim)))
-_transpose.vjp(self=lambda grad, dim0, dim1: _transpose.apply(grad, dim0, dim1))
+_transpose.vjp(self=lambda grad, dim0, dim1: _transposed(grad, (dim0, dim1)))
 _transpose.batch(lambda x, a, b: alias.apply(x) if a == b else _transpose.apply(x, a + 1, b + 1))
 _transpose.inverse(lambda source, new, a, b: new.transpose(a, b))
 
@@ -235,14 +256,17 @@ def _(x: Tensor, a: int, b: int) -> Spec:
     return restrided(x, shape, strides)
 
 
+_transposed = planned_view(lambda x, dims: _transpose(x, *dims))
+
+
 @public("transpose", "swapdims", "swapaxes")
 def transpose(input: Tensor, dim0: int, dim1: int) -> Tensor:
     """A view with two dimensions swapped."""
-    return _transpose(input, dim0, dim1)
+    return _transposed(input, (dim0, dim1))
 
 
 _t = view_op("t()")
-_t.vjp(self=lambda grad: _t.apply(grad))
+_t.vjp(self=lambda grad: _flipped(grad, ()))
 _t.batch(lambda x: _transpose.apply(x, 1, 2) if x.ndim == 3 else alias.apply(x))
 _t.inverse(lambda source, new: new.t())
 
@@ -254,16 +278,19 @@ def _(x: Tensor) -> Spec:
     return Spec(x._rl_shape[::-1], x._rl_dtype, x.stride()[::-1], x._rl_offset)
 
 
+_flipped = planned_view(lambda x, _: _t.apply(x) if isinstance(x, Tensor) else _t(x))
+
+
 @public()
 def t(input: Tensor) -> Tensor:
     """The transpose of a matrix, as a view."""
-    return _t.apply(input) if isinstance(input, Tensor) else _t(input)
+    return _flipped(input, ())
 
 
 @attribute
 def T(input: Tensor) -> Tensor:
     """A view with the dimensions reversed."""
-    return _permute.apply(input, tuple(range(input.ndim - 1, -1, -1)))
+    return _permuted(input, tuple(range(input.ndim - 1, -1, -1)))
 
 
 @attribute
@@ -273,7 +300,7 @@ def mT(input: Tensor) -> Tensor:
         raise RuntimeError(
             "tensor.mT is only supported on matrices or batches of matrices, not 1-D"
         )
-    return _transpose(input, -2, -1) if input.ndim else input
+    return _transposed(input, (-2, -1)) if input.ndim else input
 
 
 @public("movedim", "moveaxis")
@@ -310,10 +337,13 @@ def _(x: Tensor, dim: int) -> Spec:
     return restrided(x, shape, strides)
 
 
+_unsqueezed = planned_view(lambda x, dim: _unsqueeze(x, *dim))
+
+
 @public()
 def unsqueeze(input: Tensor, dim: int | None = None, *, axis: int | None = None) -> Tensor:
     """A view with a new dimension of size 1."""
-    return _unsqueeze(input, dim if axis is None else axis)
+    return _unsqueezed(input, (dim if axis is None else axis,))
 
 
 _squeeze = view_op("squeeze.dims(int[] dim)")
@@ -329,13 +359,16 @@ def _(x: Tensor, dims: Shape) -> Spec:
     return restrided(x, [x._rl_shape[dim] for dim in kept], [x.stride()[dim] for dim in kept])
 
 
+_squeezed = planned_view(_squeeze)
+
+
 @public()
 def squeeze(input: Tensor, *dims: Any, dim: Any = None, axis: Any = None) -> Tensor:
     """A view without the dimensions of size 1: all of them, or those among `dim`."""
     dim = dim if axis is None else axis
     if not dims and dim is None:
-        return _squeeze(input, tuple(range(input.ndim)))
-    return _squeeze(input, sizes(dims or (dim,)))
+        return _squeezed(input, tuple(range(input.ndim)))
+    return _squeezed(input, sizes(dims or (dim,)))
 
 
 _expand = view_op("expand(SymInt[] size, *, bool implicit=False)")
@@ -380,16 +413,19 @@ def _(x: Tensor, shape: Shape, implicit: bool) -> Tensor:
     return x.expand(x.shape[0], *shape)
 
 
+_expanded = planned_view(_expand)
+
+
 @method()
 def expand(input: Tensor, *shape: Any, size: Sequence[int] | None = None) -> Tensor:
     """A view that repeats dimensions of size 1. A size of -1 is left as it is."""
-    return _expand(input, sizes(shape, size))
+    return _expanded(input, sizes(shape, size))
 
 
 @method()
 def expand_as(input: Tensor, other: Tensor) -> Tensor:
     """`expand(other.shape)`."""
-    return _expand(input, other._rl_shape)
+    return _expanded(input, other._rl_shape)
 
 
 @public()

@@ -36,7 +36,7 @@ def _product(x: Tensor, w: Any, bias: Tensor | None, transpose: bool, dynamic: b
         # Autograd saves the codes in place of `w`, and must notice a write to that.
         codes = codes.detach()
         codes._rl_counter = w._rl_counter
-    out = ops.quantized_matmul.apply(
+    out = ops.planned_matmul(
         x, codes, w.scale, w.zero_point, bias if fused else None, along_rows, rounding, scale_dims
     )
     return out if fused else out + bias

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
@@ -106,6 +107,33 @@ def _product(
         streaming.weighted_rows(out, x, matrix, bias, height)
     else:
         panels.panel_product(out, x, matrix, bias, transpose)
+
+
+def product_launch(
+    out: np.ndarray, x: np.ndarray, w: Weights, bias: np.ndarray | None
+) -> Callable[..., Any] | None:
+    """`out = x @ w.T + bias` in one call, for a few rows of any operands laid out like these.
+
+    The call takes `out`, `x`, the parts of `w` and the bias, without those that are None.
+    """
+    floats = [array for array in (out, x, w[1], w[2], bias) if array is not None]
+    if not all(array.dtype == _FLOAT32 and array.flags.c_contiguous for array in floats):
+        return None
+    matrix = _for_kernels(w) if out.size and x.size and len(w[1]) == len(w[0]) else None
+    if matrix is None:
+        return None
+    columns = x.shape[-1]
+    rows = x.size // columns
+    if rows > _MOST_STREAMED or out.shape[-1] < streaming.TILE or not _streams(matrix[3], columns):
+        return None
+    results, inputs, room = (rows, out.shape[-1]), (rows, columns), (streaming.room(rows, columns),)
+    empty, height = buffers.allocator(room[0]), _HEIGHTS.get(rows, _TALLEST)
+    native = streaming.float_dots.specialise(
+        out.reshape(results), x.reshape(inputs), matrix, bias, empty(room, _UINT8), height
+    )
+    return lambda out, x, *rest: native(
+        out.reshape(results), x.reshape(inputs), *rest, empty(room, _UINT8)
+    )
 
 
 def product(

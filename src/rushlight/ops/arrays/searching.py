@@ -138,10 +138,13 @@ def isin(
     else:
         x = _as_tensor("isin", elements, test_elements).detach()
         dtype = common_dtype([x, test_elements])
-        x, members = x.to(dtype), test_elements.detach().to(dtype).flatten().sort().values
+        x, members = x.to(dtype), test_elements.detach().to(dtype).flatten()
         if members.shape[0] == 0:
             found = x.new_zeros(x.shape, dtype=dtypes.bool_)
+        elif members.shape[0] == 1 and dtype._category != dtypes.COMPLEX:
+            found = x.contiguous() == members[0]
         else:
+            members = members.sort().values
             found = members[_search(members[:-1], x)] == x
     return ~found if invert else found
 

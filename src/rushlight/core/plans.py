@@ -1,0 +1,176 @@
+"""Runs an op from what an earlier call like it worked out.
+
+Note [Plans]
+Checking arguments, running a shape rule and choosing a kernel take several times as long as the
+arithmetic on a small tensor. They depend only on the layouts of the tensors and on the other
+arguments, which a model repeats at every step. So the first such call takes the general route, and
+leaves a *plan* for the rest. A call that fails leaves none, and so fails alike every time. Plans
+serve only plain tensors with data, whose sizes are never symbolic, and they hold no tensor.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from ..kernels import buffers
+from ..kernels.quiet import quiet
+from . import devices, dtypes
+from .geometry import Shape
+from .history import record
+from .state import local
+from .tensor import Spec, Tensor, allocate, lies_in_rows
+
+if TYPE_CHECKING:
+    from .op import Op
+
+#: A kernel with its choices made: it takes the result's array, and then that of each tensor.
+Launch: TypeAlias = Callable[..., Any]
+
+_MOST_PLANS = 512  # for each function
+#: The arguments that are keys as they stand.
+_CONSTANTS = frozenset({type(None), str, dtypes.dtype, devices.memory_format, devices.device})
+_SIMPLE = _CONSTANTS | {int, bool, float, tuple, list}
+_defaults, _new = dtypes.defaults, object.__new__
+
+
+class Plans(dict[Any, Any]):
+    """A bounded table of plans. Sizes that keep changing empty it now and then."""
+
+    __slots__ = ()
+
+    def keep(self, key: Any, plan: Any) -> None:
+        if plan is not None:
+            if len(self) >= _MOST_PLANS:
+                self.clear()
+            self[key] = plan
+
+
+class _Plan(NamedTuple):
+    launch: Launch
+    empty: Callable[..., np.ndarray] | None  # None if the result is not laid out in rows
+    shape: Shape
+    strides: Shape | None
+    dtype: dtypes.dtype
+    op: Op
+    bound: list[Any]  # the arguments of `apply`, with None for tensors and lists of them
+    places: list[int]  # of those
+
+
+def kernel_launch(op: Op, operands: Sequence[Any]) -> Launch:
+    """The op's kernel, with all that is not an array among its `operands` fixed."""
+    kernel = op.kernel_rule
+    places = [n for n, operand in enumerate(operands) if type(operand) is np.ndarray]
+    fixed = [None if n in places else operand for n, operand in enumerate(operands)]
+    if places == list(range(len(places))):
+        rest = tuple(fixed[len(places) :])
+        return lambda *arrays: kernel(*arrays, *rest)
+
+    def launch(out: np.ndarray, *arrays: np.ndarray) -> None:
+        given = fixed.copy()
+        for place, array in zip(places, arrays):
+            given[place] = array
+        kernel(out, *given)
+
+    return launch
+
+
+def _array_of(t: Tensor) -> Any:
+    return t._rl_array
+
+
+def _learn(op: Op, args: tuple[Any, ...], count: int) -> tuple[_Plan | None, Any]:
+    """Run a call, and give its plan too if its `count` tensors reach the kernel as they are."""
+    bound = op.bind(*args)
+    tensors = op.tensors(bound)
+    places = [n for n in op.tensor_positions if isinstance(bound[n], Tensor)]
+    as_passed = all(n < len(args) and bound[n] is args[n] for n in places)
+    if not as_passed or len(tensors) != count:
+        return None, op.apply(*bound)
+    spec = op.meta_rule(*bound)
+    if type(spec) is not Spec or spec.device is devices.META:
+        return None, op.apply(*bound)
+    out, places = allocate(spec), places + op.list_positions
+    operands, array = (*op.map_tensors(_array_of, bound), *spec.extra), out._rl_array
+    launch = op.launcher_rule and op.launcher_rule(array, *operands)
+    launch = launch or kernel_launch(op, operands)
+    quiet().run(launch, array, *map(_array_of, tensors))
+    if local.state.grad_enabled and any(t._rl_requires_grad for t in tensors):
+        record(op, bound, out)
+    empty = buffers.allocator(array.nbytes) if lies_in_rows(spec) else None
+    rest = [None if n in places else arg for n, arg in enumerate(bound)]
+    return _Plan(launch, empty, spec.shape, out._rl_strides, spec.dtype, op, rest, places), out
+
+
+def planned(choose: Op | Callable[[tuple[Any, ...]], Op]) -> Callable[..., Any]:
+    """A function that calls an op, or the one chosen for its arguments, all given by position.
+
+    The op makes one new tensor, and its rules read no setting but the default dtype and device.
+    If it takes a list of tensors, it takes no other tensor, and has a `launcher`.
+    """
+    plans = Plans()
+
+    def general(args: tuple[Any, ...], key: Any = None, count: int = 0) -> Any:
+        op: Any = choose if hasattr(choose, "bind") else choose(args)
+        if key is None:
+            return op(*args)
+        plan, out = _learn(op, args, count)
+        plans.keep(key, plan)
+        return out
+
+    def call(*args: Any) -> Any:
+        state = local.state
+        if not state.plain:
+            return general(args)
+        key: tuple[Any, ...] = (_defaults.floating, state.devices)
+        arrays, wanted = [], False
+        for t in args:
+            kind = type(t)
+            if kind is Tensor or (kind not in _SIMPLE and isinstance(t, Tensor) and t._rl_plain):
+                if (array := t._rl_array) is None:
+                    return general(args)
+                key += (t._rl_dtype, t._rl_shape, t._rl_strides)
+                arrays.append(array)
+                wanted = wanted or t._rl_requires_grad
+            elif kind is int or kind is bool or kind is float:
+                key += (kind, t or str(t))  # 0.0 equals -0.0
+            elif kind in _CONSTANTS:
+                key += (kind, t)
+            elif kind is tuple or kind is list:
+                key += (kind, len(t))
+                for item in t:
+                    if type(item) is int:
+                        key += (item,)
+                    elif isinstance(item, Tensor) and item._rl_plain and item._rl_array is not None:
+                        key += (item._rl_dtype, item._rl_shape, item._rl_strides)
+                        arrays.append(item._rl_array)
+                        wanted = wanted or item._rl_requires_grad
+                    else:
+                        return general(args)
+            else:
+                return general(args)
+        plan = plans.get(key)
+        if plan is None:
+            return general(args, key, len(arrays))
+        launch, empty, shape, strides, dtype, op, bound, places = plan
+        if empty is None:
+            out = allocate(Spec(shape, dtype, strides))
+            array = out._rl_array
+        else:
+            out = _new(Tensor)  # `wrap`, without the call
+            array = out._rl_array = empty(shape, dtype._numpy)
+            out._rl_shape, out._rl_strides, out._rl_dtype = shape, strides, dtype
+            out._rl_offset, out._rl_requires_grad, out._rl_counter = 0, False, [0]
+            out._rl_storage = out._rl_edge = out._rl_grad = out._rl_view = out._rl_extras = None
+        quiet().run(launch, array, *arrays)
+        if wanted and state.grad_enabled:
+            bound = bound.copy()
+            for place in places:
+                t = args[place]
+                bound[place] = t if isinstance(t, Tensor) else list(t)
+            record(op, bound, out)
+        return out
+
+    return call
