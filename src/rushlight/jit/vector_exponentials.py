@@ -75,6 +75,27 @@ def exp(x: Value) -> Value:
     return _scaled(excess + 1, n)
 
 
+def decay(x: Value, subnormal: bool = False) -> Value:
+    """exp(x) for x up to about zero, within 2 ulp, in two thirds of the steps of `exp`.
+
+    Results near the smallest normal number and below it are zero, unless `subnormal` is set.
+    """
+    format, places = _FORMATS[x.type], fraction_bits(x.type)
+    lift = 2 * places if subnormal else 0
+    # At the floor the exponent's field is zero, and so is the scale.
+    x = at_least(x, -(format.bias + lift) * float(_LN2))
+    rounder = 1.5 * 2**places + format.bias + lift  # leaves that field in the low bits
+    shifted = fma(x, float(1 / _LN2), rounder)
+    whole, (ln2_high, ln2_low) = shifted - rounder, in_two_parts(_LN2, format.short_bits)
+    rest = fma(whole, -ln2_low, fma(whole, -ln2_high, x))
+    if x.type == float32:
+        series = [1.0, *fitted(lambda r: math.expm1(r) / r, -0.35, 0.35, 6)]
+    else:
+        series = [1 / math.factorial(k) for k in range(format.exp_terms + 2)]
+    result = polynomial(rest, series) * (shifted.view(format.integer) << places).view(x.type)
+    return result * 2.0**-lift if subnormal else result
+
+
 @within(float32=1.5, float64=1.5)
 def exp2(x: Value) -> Value:
     reach = _FORMATS[x.type].bias + fraction_bits(x.type) + 3.0  # beyond it, zero or infinite

@@ -3,20 +3,44 @@
 from __future__ import annotations
 
 import ctypes
+import math
 import os
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
 from .. import settings
 from ..jit import maths
-from ..jit.language import Array, Lanes, Variable, int64, kernel, lanes, repeat_while, when
+from ..jit.language import (
+    Array,
+    Lanes,
+    Pointer,
+    Type,
+    Value,
+    Variable,
+    as_value,
+    evens_first,
+    int32,
+    int64,
+    kernel,
+    lanes,
+    loop,
+    repeat_while,
+    scratch,
+    vector_width,
+    when,
+)
+from ..jit.vector_maths import except_where
+from . import buffers
 
 WORDS = 624  # in the state
 _LAG = 397
 #: Draws of fewer words are not worth loading the compiler for.
 _COMPILED_FROM = 16_384
+_TRIALS = 1024  # are drawn at a time
 
 #: Held for the whole of a draw, so that it takes one unbroken run of its stream. All streams share
 #: it, which lets a fork wait until none is half way through a draw.
@@ -42,25 +66,83 @@ def _twist(state: Array) -> None:
     renew(WORDS - 1, 0, _LAG - 1)
 
 
-@kernel
-def generate(state: Array, out: Array) -> None:
-    """Fill `out` with the next words. `state` holds the twister's words, and then its position."""
+def _tempered(word: Value) -> Value:
+    word = word ^ (word >> 11)
+    word = word ^ ((word << 7) & 0x9D2C5680)
+    word = word ^ ((word << 15) & 0xEFC60000)
+    return word ^ (word >> 18)
+
+
+def _runs(state: Array, wanted: Value) -> Iterator[tuple[Value, Pointer, Value]]:
+    """Use up the next words a run at a time: how many came before it, its words, and its length.
+
+    `state` holds the twister's words, and then its position.
+    """
     done = Variable(0, int64)
-    with repeat_while(lambda: done.get() < out.shape[0]):
+    with repeat_while(lambda: done.get() < wanted):
         with when(state[WORDS] >= WORDS):
             _twist(state)
             state[WORDS] = 0
         position, start = state[WORDS].to(int64), done.get()
-        count = maths.minimum(WORDS - position, out.shape[0] - start)
-        i: Lanes
-        for i in lanes(count):
-            word = state[i.shifted(position)]
-            word = word ^ (word >> 11)
-            word = word ^ ((word << 7) & 0x9D2C5680)
-            word = word ^ ((word << 15) & 0xEFC60000)
-            out[i.shifted(start)] = word ^ (word >> 18)
+        count = maths.minimum(WORDS - position, wanted - start)
+        yield start, state.row().at(position), count
         state[WORDS] = position + count
         done.set(start + count)
+
+
+@kernel
+def generate(state: Array, out: Array) -> None:
+    """Fill `out` with the next words."""
+    for start, words, count in _runs(state, out.shape[0]):
+        for i in lanes(count):
+            out[i.shifted(start)] = _tempered(words[i])
+
+
+@kernel
+def _skip(state: Array, count: Value) -> None:
+    for _ in _runs(state, count):
+        pass
+
+
+def _successes(pairs: Pointer, limit: Value) -> Value:
+    """A bit for each of a vector of trials: whether the low 53 bits of its pair are below `limit`."""
+    width = vector_width()
+    high, low = evens_first([pairs[Lanes(as_value(n * width, int64), width)] for n in range(2)])
+    leading, bound = (_tempered(high) & (2**21 - 1)).view(int32), (limit >> 32).to(int32)
+    below = except_where(
+        leading == bound, leading < bound, lambda: _tempered(low) < limit.to(low.type)
+    )
+    return below.regrouped(Type("u", width))
+
+
+@kernel
+def _draw_trials(state: Array, out: Array, columns: Value, limit: Value) -> None:
+    width = vector_width()
+    pairs = scratch(state.type, 2 * _TRIALS + width)
+    for row in loop(out.shape[0]):
+        for left in loop(0, columns, _TRIALS):
+            size = maths.minimum(columns - left, _TRIALS)
+            for start, words, count in _runs(state, 2 * size):
+                for i in lanes(count):
+                    pairs[Lanes(i.start + start, width)] = words[i]
+            for first in loop(0, size, 32):
+                bits = as_value(0, int64)
+                for n in range(0, 32, width):
+                    bits = bits | _successes(pairs.at(2 * (first + n)), limit).to(int64) << n
+                live = (as_value(1, int64) << maths.minimum(size - first, 32)) - 1
+                out[row, (left + first) >> 5] = bits & live
+
+
+def trials(state: np.ndarray, rows: int, columns: int, chance: float) -> np.ndarray:
+    """Rows of Bernoulli trials, 32 to a word from its low bit. They advance `state`."""
+    out = buffers.empty((rows, -(-columns // 32)), np.dtype(np.int32))
+    _draw_trials(state.view(np.uint32), out, columns, math.ceil(chance * 2**53))
+    return out
+
+
+def as_bools(bits: np.ndarray, columns: int) -> np.ndarray:
+    """Rows of `trials`, with a bool for each."""
+    return np.unpackbits(bits.view(np.uint8), -1, columns, "little").view(np.bool_)
 
 
 def seeded_key(seed: int) -> list[int]:
@@ -116,6 +198,31 @@ class Stream:
         out = np.empty(count, np.uint32)
         generate(self._state, out)
         return out
+
+    @contextmanager
+    def _lent(self) -> Iterator[np.ndarray]:
+        """The twister's words and position, for a kernel to advance."""
+        if not self._started:
+            self.seek(*self.tell())
+        if self._state is not None:
+            yield self._state
+            return
+        key, position = self.tell()
+        state = np.array([*key, position], np.uint32)
+        yield state
+        self.seek(state[:WORDS].tolist(), int(state[WORDS]))
+
+    def trials(self, rows: int, columns: int, chance: float) -> np.ndarray:
+        """The next `trials`, which need the compiler."""
+        with self._lent() as state:
+            return trials(state, rows, columns, chance)
+
+    def skip_trials(self, count: int) -> np.ndarray:
+        """Pass over so many trials, and return the state from which `trials` gives them."""
+        with self._lent() as state:
+            before = state.view(np.int32).copy()
+            _skip(state, 2 * count)
+        return before
 
     def long_words(self, count: int) -> np.ndarray:
         """The next pairs of words as uint64, with the first of a pair in the high half."""

@@ -8,17 +8,16 @@ from typing import Any
 from ..core import dtypes, geometry
 from ..core.op import composite
 from ..core.tensor import Tensor
+from . import tiled_attention
+from .attention_weights import NAME, check_mask_shape, shared_heads, weights_of
 from .dropout import dropout
-from .namespace import FUNCTIONS
-
-_NAME = "scaled_dot_product_attention"
 
 
 def _check(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> None:
     operands, dtype = (query, key, value), query.dtype
     if key.dtype is not dtype or value.dtype is not dtype or not dtype.is_floating_point:
         raise RuntimeError(
-            f"{_NAME}: Expected query, key, and value to have the same dtype, a floating-point "
+            f"{NAME}: Expected query, key, and value to have the same dtype, a floating-point "
             f"one, but got {dtype}, {key.dtype} and {value.dtype}"
         )
     if min(t.ndim for t in operands) < 2:
@@ -29,64 +28,76 @@ def _check(query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None) -> No
         problem = "key and value must have the same length"
     elif mask is not None and mask.dtype not in (dtypes.bool_, dtypes.float32, dtype):
         raise RuntimeError(
-            f"{_NAME}: Expected attn_mask dtype to be bool or float or to match query dtype, but "
+            f"{NAME}: Expected attn_mask dtype to be bool or float or to match query dtype, but "
             f"got {mask.dtype} and {dtype}"
         )
     else:
         return
-    raise RuntimeError(f"{_NAME}: {problem}, but got shapes {[list(t.shape) for t in operands]}")
+    raise RuntimeError(f"{NAME}: {problem}, but got shapes {[list(t.shape) for t in operands]}")
 
 
-def _shared_heads(t: Tensor, heads: int) -> Tensor:
-    """Keys or values with each head repeated for its group of query heads."""
-    own = t.size(-3)
-    if own == heads:
-        return t
-    if own == 0 or heads % own:
-        raise RuntimeError(
-            f"{_NAME}: Number of heads in key and value must divide the number of heads in query, "
-            f"but got {own} and {heads}"
-        )
-    return t.unsqueeze(-3).expand(*t.shape[:-2], heads // own, *t.shape[-2:]).flatten(-4, -3)
+def _usual_scale(query: Tensor) -> float:
+    scale: float = max(query.shape[-1], 1) ** -0.5
+    return scale
 
 
-def _as_bias(mask: Tensor, scores: Tensor) -> Tensor:
-    """What a mask adds to the scores."""
-    if geometry.broadcast(scores._rl_shape, mask._rl_shape) != scores._rl_shape:
-        raise RuntimeError(
-            f"{_NAME}: attn_mask of shape {list(mask.shape)} does not broadcast to the scores' "
-            f"shape {list(scores.shape)}"
-        )
-    if mask.dtype is not dtypes.bool_:
-        return mask.to(scores.dtype)
-    return mask.new_zeros((), dtype=scores.dtype).where(mask, -math.inf)
+def _follows_query(query: Tensor, key: Tensor, value: Tensor, mask: Any, dropout_p: float) -> bool:
+    """Whether the result is laid out like the query, as it is where PyTorch has a fused kernel."""
+    return (
+        query._rl_strides is not None
+        and query.ndim == key.ndim == value.ndim == 4
+        and query.shape[::3] == value.shape[::3] == key.shape[::3]
+        and query.shape[1] >= max(key.shape[1], value.shape[1])
+        and not dropout_p
+        and (mask is None or not mask.requires_grad)
+    )
 
 
-def _weights(
-    query: Tensor, key: Tensor, mask: Tensor | None, is_causal: bool, scale: float | None
-) -> tuple[Tensor, Tensor | None]:
-    """The softmax of the scores, and which queries may see no key at all."""
-    if scale is None:
-        scale = max(query.shape[-1], 1) ** -0.5
-    scores = (query * scale).matmul(key.mT)
-    bias = None if mask is None else _as_bias(mask, scores)
-    if is_causal:
-        rows, columns = (FUNCTIONS["arange"](n, device=scores.device) for n in scores.shape[-2:])
-        past = columns <= rows.unsqueeze(1)
-        bias = _as_bias(past, scores) if bias is None else bias.where(past, -math.inf)
-    blind = None
-    if bias is not None:
-        if mask is not None:
-            # A query that may see no key yields zeros. Its softmax must stay finite all the same,
-            # or NaN would reach the gradients.
-            blind = (bias == -math.inf).all(-1, True)
-            bias = bias.masked_fill(blind, 0)
-        scores = scores + bias
-    return scores.softmax(-1), blind
+def _as_heads(t: Tensor, outer: geometry.Shape) -> Tensor:
+    """`t` with four dimensions, where all before its last three broadcast to `outer`."""
+    if t.ndim < 4 and all(size == 1 for size in outer):
+        return t.view((1,) * (4 - t.ndim) + t._rl_shape)
+    last = ((1,) * 3 + t._rl_shape)[-3:]
+    wanted = (math.prod(outer), *last)
+    return t if t._rl_shape == wanted else t.expand(*outer, *last).reshape(wanted)
+
+
+def _in_tiles(
+    query: Tensor, key: Tensor, value: Tensor, mask: Any, dropout_p: float, is_causal: bool,
+    scale: float, grouped: bool,
+) -> Tensor | None:  # fmt: skip
+    """The result from the kernels, with the operands brought to their shapes, if they can be."""
+    like_query = _follows_query(query, key, value, mask, dropout_p)
+    q, k, v = query._rl_shape, key._rl_shape, value._rl_shape
+    if k[:-2] != v[:-2] or 0 in v or (grouped and min(len(q), len(k)) < 3):
+        return None
+    lead = q[:-2]
+    if lead != k[:-2]:
+        if grouped and q[-3] % k[-3]:
+            return None
+        lead = geometry.broadcast(lead, (*k[:-3], q[-3]) if grouped else k[:-2])
+        query = query if lead == q[:-2] else query.expand(*lead, *q[-2:])
+    outer = lead[:-1]
+    if mask is not None:
+        check_mask_shape(mask, (*lead, q[-2], k[-2]))
+        alike = all(size == 1 for size in mask._rl_shape[:-3])
+        mask = _as_heads(mask, (1,) * max(mask.ndim - 3, 0) if alike else outer)
+    operands = (_as_heads(t, outer) for t in (query, key, value))
+    options = float(scale), bool(is_causal), float(dropout_p), like_query
+    out = tiled_attention.attend(*operands, mask, *options)  # type: ignore[call-arg]
+    return out if len(lead) == 2 else out.view(*lead, *out._rl_shape[2:])
+
+
+def _laid_out_like(query: Tensor, out: Tensor) -> Tensor:
+    strides = tiled_attention.strides_like(query)
+    if strides is None:
+        return out
+    order = [*sorted(range(3), key=lambda dim: -strides[dim]), 3]
+    return out.permute(order).contiguous().permute([order.index(dim) for dim in range(4)])
 
 
 @composite(
-    f"{_NAME}(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0., "
+    f"{NAME}(Tensor query, Tensor key, Tensor value, Tensor? attn_mask=None, float dropout_p=0., "
     "bool is_causal=False, *, float? scale=None, bool enable_gqa=False) -> Tensor"
 )
 def attention(
@@ -94,13 +105,21 @@ def attention(
     scale: float | None, enable_gqa: bool,
 ) -> Tensor:  # fmt: skip
     _check(query, key, value, mask)
-    dtype = query.dtype
-    query, key, value = (t.to(dtype._compute) for t in (query, key, value))
+    scale = _usual_scale(query) if scale is None else scale
+    if tiled_attention.applies(query, key, value, mask) and tiled_attention.pays(
+        query.numel() * key.shape[-2], dropout_p
+    ):
+        out = _in_tiles(query, key, value, mask, dropout_p, is_causal, scale, enable_gqa)
+        if out is not None:
+            return out
+    given, like_query = query, _follows_query(query, key, value, mask, dropout_p)
+    query, key, value = (t.to(given.dtype._compute) for t in (query, key, value))
     if enable_gqa:
-        key, value = (_shared_heads(t, query.size(-3)) for t in (key, value))
-    weights, blind = _weights(query, key, mask, is_causal, scale)
+        key, value = (shared_heads(t, query.size(-3)) for t in (key, value))
+    weights, blind = weights_of(query, key, mask, is_causal, scale)
     out = dropout(weights, dropout_p, True).matmul(value)
-    return (out if blind is None else out.masked_fill(blind, 0)).to(dtype)
+    out = (out if blind is None else out.masked_fill(blind, 0)).to(given.dtype)
+    return _laid_out_like(given, out) if like_query else out
 
 
 def attention_with_weights(
@@ -109,6 +128,7 @@ def attention_with_weights(
     """`attention`, and the weights that it gives the values."""
     _check(query, key, value, mask)
     dtype = query.dtype
-    weights, blind = _weights(query.to(dtype._compute), key.to(dtype._compute), mask, False, None)
+    query, key = query.to(dtype._compute), key.to(dtype._compute)
+    weights, blind = weights_of(query, key, mask, False, _usual_scale(query))
     weights = dropout(weights if blind is None else weights.masked_fill(blind, 0), dropout_p, True)
     return weights.matmul(value.to(weights.dtype)).to(dtype), weights.to(dtype)

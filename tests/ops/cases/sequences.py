@@ -42,6 +42,11 @@ CASES = [
         lambda m, q, k: attend(m, q, k, k, is_causal=True, enable_gqa=True),
         [[(4, 2, 1), (2, 2, 1)]],
     ),
+    Floats(
+        "attention-tiled",
+        lambda m, x, bias: attend(m, *[x.repeat(1, 1, 4, 4)] * 3, bias.repeat(1, 4))[..., :3, :2],
+        [[(1, 2, 3, 2), (1, 3)]],
+    ),
     Floats("gru", recurrent("GRU"), [[(2, 2), (3, 2), (3, 1)]]),
     Floats("lstm", recurrent("LSTM"), [[(2, 1, 2), (4, 2), (4, 1)]]),
 ]

@@ -6,7 +6,9 @@ import math
 from typing import Any
 
 from ...core import dtypes
+from ...core.state import local
 from ...core.tensor import Tensor
+from ...ops import tiled_attention
 from ...ops.attention import attention, attention_with_weights
 from ...ops.linear import linear
 from ...ops.namespace import FUNCTIONS
@@ -110,16 +112,18 @@ def _none_or_dtype(input: Tensor | None) -> dtypes.dtype | None:
     return None if input is None else input.dtype
 
 
-def _joint_bias(mask: Any, padding: Any, q: Tensor, sources: int, added: int) -> Tensor | None:
+def _joint_bias(
+    mask: Any, padding: Any, scores: tuple[int, ...], dtype: dtypes.dtype, added: int = 0
+) -> Tensor | None:
     """Both masks as one that broadcasts to the scores. The `added` last keys are never hidden."""
-    (batch, heads, targets, _), bias = q.shape, None
+    (batch, heads, targets, sources), bias = scores, None
     if mask is not None:
         wanted = (batch * heads, targets, sources)[-mask.ndim :]
         if mask.shape != wanted:
             raise RuntimeError(
                 f"The shape of the {mask.ndim}D attn_mask is {mask.shape}, but should be {wanted}."
             )
-        bias = _as_bias("attn_mask", mask, q.dtype._compute)
+        bias = _as_bias("attn_mask", mask, dtype._compute)
         bias = bias.unflatten(0, (batch, heads)) if mask.ndim == 3 else bias
     if padding is not None:
         if padding.shape != (batch, sources):
@@ -127,9 +131,34 @@ def _joint_bias(mask: Any, padding: Any, q: Tensor, sources: int, added: int) ->
                 f"Expected key_padding_mask to have shape {(batch, sources)}, but got "
                 f"{tuple(padding.shape)}"
             )
-        hidden = _as_bias("key_padding_mask", padding, q.dtype._compute)[:, None, None]
+        hidden = _as_bias("key_padding_mask", padding, dtype._compute)[:, None, None]
         bias = hidden if bias is None else bias + hidden
     return FUNCTIONS["constant_pad_nd"](bias, (0, added)) if added and bias is not None else bias
+
+
+def _attend_to_self(
+    x: Tensor, heads: int, batch_first: bool, weight: Tensor, bias: Tensor | None, drop: float,
+    mask: Tensor | None, padding: Tensor | None, is_causal: bool,
+) -> Tensor | None:  # fmt: skip
+    """Plain self-attention of a batch up to its last projection, as two ops. None if it cannot be."""
+    shape = x._rl_shape
+    if len(shape) != 3 or local.state.autocast or (is_causal and mask is None):
+        return None
+    if not tiled_attention.applies(x, weight, bias, mask, padding):
+        return None
+    batch, length = shape[:2] if batch_first else shape[1::-1]
+    fits = weight._rl_shape == (3 * shape[2], shape[2]) and heads > 0 and shape[2] % heads == 0
+    if not (fits and tiled_attention.pays(batch * length * length * shape[2], drop)):
+        return None
+    causal, hidden = bool(is_causal) and padding is None, None
+    if not causal and (mask is not None or padding is not None):
+        _check_ranks(x, x, x, padding, mask)
+        hidden = _joint_bias(mask, padding, (batch, heads, length, length), x.dtype)
+        hidden = hidden if hidden is None or hidden.ndim == 4 else hidden[None, None]
+    projected = linear(x, weight, bias)
+    return tiled_attention.attend_to_self(
+        projected, heads, batch_first, hidden, causal, float(drop)
+    )
 
 
 def multi_head_attention_forward(
@@ -185,7 +214,7 @@ def multi_head_attention_forward(
 
     causal = bool(is_causal) and key_padding_mask is None and not need_weights
     mask = None if causal else attn_mask
-    bias = _joint_bias(mask, key_padding_mask, q, k.shape[2] - added, added)
+    bias = _joint_bias(mask, key_padding_mask, (*q.shape[:3], k.shape[2] - added), q.dtype, added)
     drop, weights = dropout_p if training else 0.0, None
     if need_weights:
         mixed, weights = attention_with_weights(q, k, v, bias, drop)

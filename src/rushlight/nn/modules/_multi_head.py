@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
+from ...core.state import local
 from ...core.tensor import Tensor
 from .. import functional as F
 from .. import init
+from ..functional.multi_head import _attend_to_self
 from .linear import NonDynamicallyQuantizableLinear
 from .module import Module
 from .utils import _empty_parameter
@@ -76,6 +78,15 @@ class MultiheadAttention(Module):
                 if t is not None:
                     fill(t)
 
+    def _rl_is_plain(self, x: Tensor) -> bool:
+        """Whether no option adds keys, and nobody expects to see the functional form called."""
+        return (
+            type(x) is Tensor
+            and self._qkv_same_embed_dim
+            and self.bias_k is self.bias_v is None
+            and not (self.add_zero_attn or local.state.function_modes)
+        )
+
     def forward(
         self,
         query: Tensor,
@@ -88,6 +99,14 @@ class MultiheadAttention(Module):
         is_causal: bool = False,
     ) -> tuple[Tensor, Tensor | None]:
         """The result, and the attention weights if they are needed. True in a mask hides a key."""
+        if query is key is value and not need_weights and self._rl_is_plain(query):
+            mixed = _attend_to_self(
+                query, self.num_heads, self.batch_first, self.in_proj_weight, self.in_proj_bias,
+                self.dropout if self.training else 0.0, attn_mask, key_padding_mask, is_causal,
+            )  # fmt: skip
+            if mixed is not None:
+                last = self.out_proj
+                return F.linear(mixed, last.weight, last.bias), None
         swaps = self.batch_first and query.ndim == key.ndim == value.ndim == 3
         if swaps:  # a tensor in several roles stays one object, to be projected in one product
             swapped = {id(t): t.transpose(0, 1) for t in (query, key, value)}
