@@ -4,7 +4,7 @@ import torch
 from op_table import assert_close
 
 import rushlight
-from rushlight.kernels import convolution
+from rushlight.kernels.convolution import columns
 
 IMAGES = (3, 4, 17, 15)
 LAYERS = [
@@ -33,7 +33,7 @@ def run(m, build, shape):
 @pytest.mark.parametrize("column_bytes", [1, 8000, 1 << 20])
 @pytest.mark.parametrize(("build", "shape"), LAYERS)
 def test_one_seed_gives_one_layer(build, shape, column_bytes, monkeypatch):
-    monkeypatch.setattr(convolution, "COLUMN_BYTES", column_bytes)
+    monkeypatch.setattr(columns, "COLUMN_BYTES", column_bytes)
     (text, results), (wanted_text, wanted) = (run(m, build, shape) for m in (rushlight, torch))
     assert text == wanted_text
     assert_close(results, wanted, 1e-5)

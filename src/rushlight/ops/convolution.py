@@ -6,6 +6,7 @@ A transposed convolution is the input's gradient of a plain one, so they share t
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,6 @@ from ..core.geometry import Shape
 from ..core.op import Op
 from ..core.tensor import Spec, Tensor
 from ..kernels import casts
-from ..kernels.convolution import Convolution
 from ..kernels.sums import sum_into
 
 _SETTINGS = (
@@ -155,10 +155,17 @@ def _format(x: Tensor, w: Tensor) -> devices.memory_format:
     return devices.contiguous_format
 
 
-def _plan(x: np.ndarray, w: np.ndarray, output: Shape, settings: Sequence[Any]) -> Convolution:
+@cache
+def _paths() -> Any:
+    from ..kernels.convolution import paths
+
+    return paths
+
+
+def _for_kernels(x: np.ndarray, settings: Sequence[Any]) -> tuple[Any, np.dtype]:
     stride, padding, dilation, _, _, groups = settings
-    compute = dtypes.from_numpy(x.dtype)._compute._numpy
-    return Convolution(x.shape, w.shape, output, stride, padding, dilation, groups, compute)
+    spacing = tuple(stride), tuple(padding), tuple(dilation), groups
+    return spacing, dtypes.from_numpy(x.dtype)._compute._numpy
 
 
 @convolve.meta
@@ -179,9 +186,9 @@ def _(out: np.ndarray, x: np.ndarray, w: np.ndarray, bias: Any, *settings: Any) 
     if not (x.size and w.size):
         casts.assign(np.moveaxis(out, 1, -1), np.zeros(()) if bias is None else bias)
     elif settings[_TRANSPOSED]:
-        _plan(out, w, x.shape, settings).backward(out, None, x, out, w, bias)
+        _paths().transposed(out, x, w, bias, *_for_kernels(x, settings))
     else:
-        _plan(x, w, out.shape, settings).forward(out, x, w, bias)
+        _paths().forward(out, x, w, bias, *_for_kernels(x, settings))
 
 
 @convolve_backward.meta
@@ -210,14 +217,12 @@ def _(outs: Any, grad: np.ndarray, x: np.ndarray, w: np.ndarray, _: Any, *rest: 
     if not (x.size and w.size and wanted):
         for result in wanted:
             result.fill(0)
-    elif rest[_TRANSPOSED]:
-        plan = _plan(grad, w, x.shape, rest[:-1])
-        if grad_x is not None:
-            plan.forward(grad_x, grad, w, None)
-        if grad_w is not None:
-            plan.backward(None, grad_w, x, grad, w)
-    else:
-        _plan(x, w, grad.shape, rest[:-1]).backward(grad_x, grad_w, grad, x, w)
+        return
+    paths, settings, transposed = _paths(), _for_kernels(x, rest[:-1]), rest[_TRANSPOSED]
+    if grad_w is not None:
+        paths.weight_gradient(grad_w, *((x, grad) if transposed else (grad, x)), *settings)
+    if grad_x is not None:
+        (paths.forward if transposed else paths.transposed)(grad_x, grad, w, None, *settings)
 
 
 def _conj(t: Any) -> Any:

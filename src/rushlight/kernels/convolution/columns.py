@@ -1,4 +1,4 @@
-"""Convolutions in any number of dimensions, as matrix products on NumPy's BLAS.
+"""The NumPy form of convolution, in any number of dimensions and any dtype, as matrix products.
 
 The patches that a block of output positions reads are copied into a buffer of columns, which is
 multiplied by the weights. Images are indexed channels last here, whatever their order in memory.
@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from . import buffers, casts
-from .matmul import product
+from .. import buffers, casts
+from ..products.launch import product
 
 Shape = tuple[int, ...]
 Block = tuple[slice, slice]  # of the images, and of their first spatial dimension

@@ -1,0 +1,231 @@
+"""Convolution as a matrix product whose left operand is never built.
+
+The input's element for a position and a tap lies at the sum of two offsets, one for each. The
+kernel broadcasts it from there, against vectors of filters. Exchanging the two walks, with the
+output's gradient in the place of the weight, gives the weight's gradient.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...jit import target
+from ...jit.language import (
+    Fixed,
+    Lanes,
+    List,
+    Pointer,
+    Value,
+    kernel,
+    loop,
+    parallel,
+    scratch,
+    when,
+)
+from .. import buffers
+from ..products import tiles
+from ..products.tiles import ROWS, Tile, vectors_at
+from . import canvases
+from .panels import RUN, Alarm, Walk, addresses, digits, dot, elements, least, move, zero
+from .problems import (
+    DIMS,
+    Axis,
+    Correlation,
+    Run,
+    View,
+    bound,
+    even_piece,
+    merged,
+    pieces,
+    register_lanes,
+    type_for,
+)
+
+#: The packed operand stays in the first-level cache, and the sums of a task in the second.
+_PANEL_BYTES = 16 << 10
+_SUMS_BYTES = 64 << 10
+_MOST_STEPS = 256
+#: Rows of a task. Packing costs about as much as ten rows.
+_MOST_ROWS, _FEWEST_ROWS = 576, 96
+_ROW_UNIT = math.lcm(ROWS, RUN)
+#: Work is cut until there are this many tasks, whatever the number of threads.
+_TASKS = 16
+#: A sum is shared among tasks only if each gets this many of its terms.
+_FEWEST_STEPS = 512
+
+
+class _Sizes(NamedTuple):
+    rows: Any
+    steps: Any
+    columns: Any
+    groups: Any
+    task_rows: Any
+    task_steps: Any
+    panel_steps: Any
+
+
+def _capacity(row_bytes: int) -> tuple[int, int]:
+    """The most rows in a task, and the most steps in a panel."""
+    rows = min(_SUMS_BYTES // row_bytes // _ROW_UNIT * _ROW_UNIT, _MOST_ROWS)
+    return rows, min(max(_PANEL_BYTES // row_bytes, _MOST_STEPS // 2), _MOST_STEPS)
+
+
+@kernel
+def multiply_patches(
+    rows: Any, steps: Any, sizes: Any, outs: Any, xs: Any, factors: Any, fixed: Fixed, arrays: List
+) -> Value:
+    """out[i, f] = bias[f] + Σ x[rows[i] + steps[j]] * factor[j, f], for each group
+
+    Each operand has its offset, and its strides between groups, columns and parts of the sum. The
+    result tells if the first row of some task was not finite, as it is if a factor is not.
+    """
+    (type, across), s, alarm = fixed, _Sizes(*sizes), Alarm()
+    (out, x, factor), bias = addresses(arrays, 3), elements(arrays, 3, type)
+    lanes = tiles.register_lanes(type)
+    width = across * lanes
+    most_rows, most_steps = _capacity(width * type.bits // 8)
+    counts = pieces(s.steps, s.task_steps), pieces(s.rows, s.task_rows), pieces(s.columns, width)
+    work = s.groups * s.rows * counts[2] * (s.steps + width)
+    for task in parallel(s.groups * math.prod(counts), work):
+        group, part, block, strip = digits(task, counts)
+        top, left = block * s.task_rows, strip * width
+        height, columns = least(s.rows - top, s.task_rows), least(s.columns - left, width)
+        source = x + dot((1, group), xs)
+        origin = factor + dot((1, group, left), factors)
+        result = out + dot((1, group, left, part), outs)
+        sums, panel = scratch(type, most_rows * width), scratch(type, most_steps * width)
+        down, along = Walk(most_rows), Walk(most_steps)
+        down.fill(rows, top, height)
+
+        with when(columns < width):
+            zero(panel.address, type, s.panel_steps * width)
+        for f in loop(columns):
+            panel[f] = bias[group * s.columns + left + f]
+        initial = vectors_at(panel, 0, across)
+        for i in loop(pieces(height, ROWS) * ROWS):
+            for v, vector in enumerate(initial):
+                sums[Lanes(i * width + v * lanes, lanes)] = vector
+
+        end = least((part + 1) * s.task_steps, s.steps)
+        for start in loop(part * s.task_steps, end, s.panel_steps):
+            count = least(end - start, s.panel_steps)
+            along.fill(steps, start, count)
+            places = (lambda j: panel.at(j * width).address), (lambda j: origin + along.second[j])  # noqa: B023
+            move(type, *places, count, columns, factors[2], True)
+            for i in loop(0, height, ROWS):
+                bases, tile = (
+                    [source + down.first[i + r] for r in range(ROWS)],
+                    Tile(type, ROWS, across),
+                )
+                for j in loop(count):
+                    step = along.first[j]
+                    scalars = [Pointer(base + step, type)[0] for base in bases]
+                    tile.add_outer(scalars, vectors_at(panel, j * width, across))
+                corner = i * width
+                for n, total in enumerate(total for row in tile.values() for total in row):
+                    at = Lanes(corner + n * lanes, lanes)
+                    sums[at] = sums[at] + total
+
+        first, *others = vectors_at(sums, 0, across)
+        alarm.check(sum(others, first))
+        places = (lambda i: sums.at(i * width).address), (lambda i: result + down.second[i])  # noqa: B023
+        move(type, *places, height, columns, outs[2], False)
+    return alarm.result()
+
+
+def tile_vectors(columns: int, dtype: np.dtype) -> int:
+    """Registers across a tile: the most that leave few of their lanes idle."""
+    lanes, across = register_lanes(dtype), 4 if target.current().registers == 32 else 2
+    if across == 4 and pieces(columns, 4 * lanes) * 4 > 1.15 * pieces(columns, 2 * lanes) * 2:
+        across = 2
+    return 1 if columns <= lanes else across
+
+
+def _launcher(
+    rows: Sequence[Axis], steps: Sequence[Axis], problem: Correlation, dtype: np.dtype,
+    operands: Any, splits: bool,
+) -> tuple[Any, int]:  # fmt: skip
+    """The kernel with its work cut up, and the number of parts that its sums come in."""
+    groups, columns = problem.w.shape[:2]
+    height, depth = (math.prod(axis[0] for axis in axes) for axes in (rows, steps))
+    across = tile_vectors(columns, dtype)
+    width = across * register_lanes(dtype)
+    most_rows, most_steps = _capacity(width * dtype.itemsize)
+    wanted = pieces(_TASKS, groups * pieces(columns, width))
+    parts = min(wanted // pieces(height, most_rows), depth // _FEWEST_STEPS) if splits else 1
+    task_steps = pieces(depth, max(parts, 1))
+    parts = pieces(depth, task_steps)
+    task_rows = min(max(pieces(height, pieces(wanted, parts)), _FEWEST_ROWS), most_rows)
+    cuts = (
+        even_piece(height, task_rows, _ROW_UNIT),
+        task_steps,
+        even_piece(task_steps, most_steps, RUN),
+    )
+    walks = merged(rows, DIMS + 1), merged(steps, DIMS + 1)
+    sizes, fixed = (height, depth, columns, groups, *cuts), Fixed((type_for(dtype), across))
+    return bound(multiply_patches, *walks, sizes, *operands, fixed), parts
+
+
+def _walks(problem: Correlation, canvas: View) -> tuple[list[Axis], list[Axis]]:
+    """The axes of the positions, in the canvas and the output, and those of the weight's taps."""
+    out, _, w, stride, _, dilation = problem
+    image, channel, *pitches = canvas.strides
+    moves, gaps = ([a * b for a, b in zip(steps, pitches)] for steps in (stride, dilation))
+    positions = [(out.shape[0], image, out.strides[0]), *zip(out.shape[2:], moves, out.strides[2:])]
+    taps = zip(w.shape[2:], (channel, *gaps), w.strides[2:])
+    return positions, sorted(taps, key=lambda axis: -abs(axis[2]))
+
+
+def _canvas(problems: Sequence[Correlation], dtype: np.dtype) -> tuple[list[View], Any]:
+    """One padded input, and the view of it from which each problem starts."""
+    before = tuple(map(max, zip(*[problem.before for problem in problems])))
+    skips = [[a - b for a, b in zip(before, problem.before)] for problem in problems]
+    ends = [map(sum, zip(skip, p.reach(p.positions))) for skip, p in zip(skips, problems)]
+    view, make = canvases.padded(problems[0].x, before, tuple(map(max, zip(*ends))), dtype)
+    return [view._replace(offset=view.offset + dot(skip, view.strides[2:])) for skip in skips], make
+
+
+def _operands(problem: Correlation, canvas: View) -> tuple[Any, Any, Any]:
+    out, w = problem.out, problem.w
+    return (
+        (out.offset, w.shape[1] * out.strides[1], out.strides[1]),
+        (canvas.offset, w.shape[2] * canvas.strides[1]),
+        (w.offset, *w.strides[:2]),
+    )
+
+
+def forward(problems: Sequence[Correlation], dtype: np.dtype) -> Run:
+    """For correlations that share their input."""
+    views, make_canvas = _canvas(problems, dtype)
+    launches = []
+    for problem, canvas in zip(problems, views):
+        out, x, w = _operands(problem, canvas)
+        operands = (*out, 0), x, w
+        launches.append(_launcher(*_walks(problem, canvas), problem, dtype, operands, False)[0])
+
+    def run(out: np.ndarray, x: np.ndarray, w: np.ndarray, bias: np.ndarray) -> bool:
+        arrays = [out, make_canvas(x), w, bias]
+        return any([launch(arrays) for launch in launches])  # noqa: C419 (each must run)
+
+    return run
+
+
+def weight_gradient(problem: Correlation, dtype: np.dtype) -> Run:
+    """The weight must be dense, in any order."""
+    (canvas,), make_canvas = _canvas([problem], dtype)
+    (positions, taps), (out, x, w) = _walks(problem, canvas), _operands(problem, canvas)
+    size = math.prod(problem.w.shape)
+    operands = (*w, size * dtype.itemsize), x, out
+    launch, parts = _launcher(taps, positions, problem, dtype, operands, True)
+
+    def run(grad: np.ndarray, x: np.ndarray, w: np.ndarray, zeros: np.ndarray) -> None:
+        sums = w if parts == 1 else buffers.empty((parts, size), dtype)
+        launch([sums, make_canvas(x), grad, zeros])
+        if parts > 1:
+            np.add.reduce(sums, 0, out=w.ravel("K"))
+
+    return run

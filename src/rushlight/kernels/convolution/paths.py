@@ -1,0 +1,119 @@
+"""Convolution and its gradients on arrays, each by the kernel that suits its shapes.
+
+`settings` are the stride, padding, dilation and groups of the plain convolution. No size may be
+zero, and results are dense.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+
+from .. import buffers, casts
+from ..pointwise import MEDIUM, copy
+from . import depthwise, direct, problems
+from .columns import Convolution
+from .problems import DIMS, Correlation, Run
+
+_PLANS = 1024
+#: A transposed convolution is a launch for each remainder of its strides, up to this many.
+_MOST_PHASES = 64
+
+_FORWARD, _TRANSPOSED, _WEIGHT = range(3)
+
+
+@cache
+def _zeros(dtype: np.dtype) -> np.ndarray:
+    """A bias for any number of channels, since its stride is 0."""
+    return np.broadcast_to(np.zeros((), dtype), (2,))
+
+
+def _fill(out: np.ndarray, bias: np.ndarray) -> None:
+    per_channel = bias if bias.strides[0] else bias[:1]
+    copy(out, per_channel.reshape(-1, *[1] * (out.ndim - 2)))
+
+
+def _correlate(parts: list[Correlation], dtype: np.dtype) -> Run:
+    if all(map(depthwise.suits, parts)):
+        return depthwise.forward(parts, dtype)
+    return direct.forward(parts, dtype)
+
+
+def _transposed(plain: Correlation, dtype: np.dtype) -> Run | None:
+    count = math.prod(map(min, plain.stride, plain.x.shape[-DIMS:]))
+    if count > _MOST_PHASES or not (phases := problems.transposed(plain)):
+        return None
+    correlate = _correlate(phases, dtype)
+
+    def run(grad: np.ndarray, out: np.ndarray, w: np.ndarray, bias: np.ndarray) -> Any:
+        if len(phases) < count:
+            _fill(out, bias)
+        return correlate(out, grad, w, bias)
+
+    return run
+
+
+@lru_cache(_PLANS)
+def _plan(kind: int, dtype: np.dtype, settings: Any, *layouts: Any) -> Run | None:
+    """None leaves the work to the NumPy form."""
+    if len(settings[0]) > DIMS or dtype.kind != "f" or not casts.compiled(dtype):
+        return None
+    problem = problems.correlation(list(zip(layouts[::2], layouts[1::2])), *settings)
+    if problem.products < MEDIUM:
+        return None
+    if kind == _FORWARD:
+        return _correlate([problem], dtype)
+    if kind == _TRANSPOSED:
+        return _transposed(problem, dtype)
+    return (depthwise if depthwise.suits(problem) else direct).weight_gradient(problem, dtype)  # type: ignore[no-any-return]
+
+
+def _widened(array: np.ndarray, compute: np.dtype, filled: bool) -> np.ndarray:
+    """A dense array of `compute` with its axes in the same order in memory."""
+    order = np.argsort([-stride for stride in array.strides], kind="stable")
+    wide = buffers.empty(array.transpose(order).shape, compute).transpose(np.argsort(order))
+    if filled:
+        copy(wide, array)
+    return wide
+
+
+def _run(kind: int, arrays: Any, bias: Any, settings: Any, compute: np.dtype) -> None:
+    """Fill the `kind`th of the plain convolution's output, input and weight from the other two."""
+    out, x, w = arrays
+    if x.dtype != compute:
+        wide = [_widened(array, compute, n != kind) for n, array in enumerate(arrays)]
+        _run(kind, wide, None if bias is None else casts.cast(bias, compute), settings, compute)
+        return copy(arrays[kind], wide[kind])
+    layouts = out.shape, out.strides, x.shape, x.strides, w.shape, w.strides
+    if run := _plan(kind, compute, settings, *layouts):
+        overflowed = run(out, x, w, _zeros(compute) if bias is None else bias)
+        # The padding of a gradient is no part of its sums, so it must not meet an infinite weight.
+        if not (overflowed and kind == _TRANSPOSED) or np.isfinite(w).all():
+            return None
+    columns = Convolution(x.shape, w.shape, out.shape, *settings, compute)  # type: ignore[call-arg]
+    if kind == _FORWARD:
+        return columns.forward(out, x, w, bias)
+    results = (x, None) if kind == _TRANSPOSED else (None, w)
+    return columns.backward(*results, out, x, w, bias)
+
+
+def forward(
+    out: np.ndarray, x: np.ndarray, w: np.ndarray, bias: Any, settings: Any, compute: np.dtype
+) -> None:
+    _run(_FORWARD, (out, x, w), bias, settings, compute)
+
+
+def transposed(
+    out: np.ndarray, grad: np.ndarray, w: np.ndarray, bias: Any, settings: Any, compute: np.dtype
+) -> None:
+    """The input's gradient, added to `bias`."""
+    _run(_TRANSPOSED, (grad, out, w), bias, settings, compute)
+
+
+def weight_gradient(
+    out: np.ndarray, grad: np.ndarray, x: np.ndarray, settings: Any, compute: np.dtype
+) -> None:
+    _run(_WEIGHT, (grad, x, out), None, settings, compute)
