@@ -200,6 +200,10 @@ class Sum(Reduction):
         self.include(vector)
         return self
 
+    def add_product(self, a: Value, b: Value) -> None:
+        """`total += a * b`, in one instruction where the CPU has it."""
+        self.update(lambda old: intrinsic("fmuladd", a, b, old))
+
 
 def fold(vector: Value, combine: Callable[[Value, Value], Value] = Value.__add__) -> Value:
     """Combine a vector's lanes into a scalar, halving it each step."""

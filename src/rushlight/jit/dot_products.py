@@ -1,9 +1,9 @@
-"""Exact sums of products of small integers, by the CPU's dot-product instruction if it has one."""
+"""Sums of products of narrow numbers, by the CPU's dot-product instruction if it has one."""
 
 from __future__ import annotations
 
 from .builder import KernelError, active
-from .values import Type, Value, int8, int16, int32, uint8
+from .values import Type, Value, float32, int8, int16, int32, intrinsic, uint8, uint32
 
 
 def dot_types() -> tuple[Type, Type]:
@@ -48,6 +48,30 @@ def pair_dots(a: Value, b: Value) -> Value:
         result = builder.call(f"llvm.x86.{symbol}", int16.llvm(lanes), a.argument, b.argument)
         return Value(result, int16, lanes)
     return _paired(a.to(int16) * b.to(int16))
+
+
+def has_pair_fma() -> bool:
+    """Whether `pair_fma` is one instruction."""
+    return "avx512bf16" in active().target.features
+
+
+def pair_fma(a: Value, b: Value, total: Value) -> Value:
+    """Add to each float32 lane of `total` two products: each lane of `a` and `b` is two bfloat16.
+
+    The instruction takes subnormal numbers for zero.
+    """
+    builder = active()
+    if "avx512bf16" in builder.target.features and total.lanes == 16:
+        vector = "<32 x bfloat>"
+        pairs = [(vector, builder.let(f"bitcast {x.llvm} {x.ref} to {vector}")) for x in (a, b)]
+        result = builder.call(
+            "llvm.x86.avx512bf16.dpbf16ps.512", total.llvm, total.argument, *pairs
+        )
+        return Value(result, float32, total.lanes)
+    for half in (lambda bits: bits & 0xFFFF0000, lambda bits: bits << 16):
+        x, y = (half(operand.view(uint32)).view(float32) for operand in (a, b))
+        total = intrinsic("fmuladd", x, y, total)
+    return total
 
 
 def _paired(vector: Value) -> Value:

@@ -13,7 +13,7 @@ import numpy as np
 
 from ..jit import maths
 from ..jit.language import Array, kernel, lanes, parallel
-from .matmul import product
+from .products.launch import product
 
 _COST = 4  # a gate takes about as long as this many elements of a simple pointwise op
 

@@ -11,8 +11,10 @@ from typing import Any
 from ..core.op import Fused
 from ..core.state import local
 from ..core.tensor import Spec, Tensor
-from ..kernels.matmul import matmul
+from ..kernels.products.launch import product
 from ..kernels.sums import sum_leading
+from .activations import gelu, relu
+from .family import FAMILIES
 
 
 def _rows(t: Any) -> Any:
@@ -63,15 +65,14 @@ def _on_ops(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 _affine = Fused("affine(Tensor input, Tensor weight, Tensor? bias) -> Tensor", _on_ops, "rushlight")
 _affine.node_name = "AddmmBackward0"  # as PyTorch prints it
-_affine.kernel(lambda out, x, w, bias, compute: matmul(_rows(out), _rows(x), w.T, compute, bias))
+_affine.kernel(lambda out, x, w, bias: product(_rows(x), w.T, _rows(out), bias))
 
 
 @_affine.meta
 def _(x: Tensor, weight: Tensor, bias: Tensor | None) -> Spec:
     if not _fits(x, weight, bias):
         raise _misfit(x, weight, bias)
-    dtype = x._rl_dtype
-    return Spec(x._rl_shape[:-1] + weight._rl_shape[:1], dtype, extra=(dtype._compute._numpy,))
+    return Spec(x._rl_shape[:-1] + weight._rl_shape[:1], x._rl_dtype)
 
 
 @_affine.joint_vjp("input", "weight", "bias", reads={"input": ["weight"], "weight": ["input"]})
@@ -105,25 +106,25 @@ _affine_backward = Fused(
 @_affine_backward.meta
 def _(grad: Tensor, x: Any, weight: Any, bias: bool) -> tuple[Spec | None, ...]:
     outer, last, dtype = grad._rl_shape[:-1], grad._rl_shape[-1:], grad._rl_dtype
-    extra, x_spec, weight_spec = (dtype._compute._numpy,), None, None
+    x_spec = weight_spec = None
     if weight is not None:
         if not last or weight._rl_shape[:-1] != last or weight._rl_dtype is not dtype:
             raise _misfit(grad, weight)
-        x_spec = Spec(outer + weight._rl_shape[1:], dtype, extra=extra)
+        x_spec = Spec(outer + weight._rl_shape[1:], dtype)
     if x is not None:
         if not (last and x._rl_shape) or x._rl_shape[:-1] != outer or x._rl_dtype is not dtype:
             raise _misfit(grad, x)
-        weight_spec = Spec(last + x._rl_shape[-1:], dtype, extra=extra)
-    return x_spec, weight_spec, Spec(last, dtype, extra=extra) if bias else None
+        weight_spec = Spec(last + x._rl_shape[-1:], dtype)
+    return x_spec, weight_spec, Spec(last, dtype) if bias else None
 
 
 @_affine_backward.kernel
-def _(results: Any, grad: Any, x: Any, weight: Any, bias: bool, compute: Any = None) -> None:
+def _(results: Any, grad: Any, x: Any, weight: Any, bias: bool) -> None:
     grad = _rows(grad)
     if weight is not None:
-        matmul(_rows(results[0]), grad, weight, compute)
+        product(grad, weight, _rows(results[0]))
     if x is not None:
-        matmul(results[1], grad.T, _rows(x), compute)
+        product(grad.T, _rows(x), results[1])
     if bias:
         sum_leading(results[2], grad)
 
@@ -153,7 +154,34 @@ def vector_product(vector: Tensor, matrix: Tensor, transposed: bool) -> Tensor |
     return _affine.apply(vector, weight, None) if _fits(vector, weight, None) else None
 
 
-def linear(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    if _unobserved(x, weight, bias) and _fits(x, weight, bias):
+def activate(x: Tensor, activation: str | None) -> Tensor:
+    return x if activation is None else gelu(x) if activation == "gelu" else relu(x)
+
+
+_FORMULAS = {"relu": relu.formula, "gelu": lambda x: FAMILIES["gelu"].formula(x, "none")}
+
+#: It has no gradient rule, so its body serves whenever the value before the activation is needed.
+_activated = Fused(
+    "affine_activation(Tensor input, Tensor weight, Tensor? bias, str activation) -> Tensor",
+    lambda x, weight, bias, activation: activate(_affine.apply(x, weight, bias), activation),
+    "rushlight",
+)
+_activated.kernel(
+    lambda out, x, w, bias, name: product(_rows(x), w.T, _rows(out), bias, _FORMULAS[name])
+)
+
+
+@_activated.meta
+def _(x: Tensor, weight: Tensor, bias: Tensor | None, activation: str) -> Any:
+    if activation not in _FORMULAS:
+        raise ValueError(f"affine_activation: {activation!r} is not one of {list(_FORMULAS)}")
+    return _affine.meta_rule(x, weight, bias)
+
+
+def linear(x: Tensor, weight: Tensor, bias: Tensor | None, activation: str | None = None) -> Tensor:
+    """`x @ weight.T + bias`, and then perhaps "relu" or "gelu"."""
+    if not (_unobserved(x, weight, bias) and _fits(x, weight, bias)):
+        return activate(_on_ops(x, weight, bias), activation)
+    if activation is None:
         return _affine.apply(x, weight, bias)
-    return _on_ops(x, weight, bias)
+    return _activated.apply(x, weight, bias, activation)

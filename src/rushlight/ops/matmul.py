@@ -11,11 +11,11 @@ from ..core import dtypes, geometry
 from ..core.op import Op
 from ..core.promotion import check_fits
 from ..core.tensor import Spec, Tensor
-from ..kernels import casts
-from ..kernels.matmul import matmul as multiply
+from ..kernels import buffers, casts
+from ..kernels.products.launch import product
 from .in_place import in_place
-from .linear import vector_product
-from .namespace import method, public
+from .linear import activate, linear, vector_product
+from .namespace import function, method, public
 
 
 def _product_spec(name: str, a: Tensor, b: Tensor, ndim: int) -> Spec:
@@ -35,7 +35,7 @@ def _product_spec(name: str, a: Tensor, b: Tensor, ndim: int) -> Spec:
         )
     if dtype is dtypes.bool_ and left[-1] != 0:
         raise NotImplementedError(f"\"{name}\" not implemented for 'Bool'")
-    return Spec((*left[:-1], right[-1]), dtype, extra=(dtype._compute._numpy,))
+    return Spec((*left[:-1], right[-1]), dtype)
 
 
 def _left_gradient(grad: Tensor, a: Spec, b: Tensor) -> Tensor:
@@ -59,7 +59,7 @@ def _product_rule(op: Op, a: Tensor, b: Tensor, da: Tensor | None, db: Tensor | 
 
 mm_op = Op("mm(Tensor self, Tensor mat2) -> Tensor")
 mm_op.meta(lambda a, b: _product_spec("mm", a, b, 2))
-mm_op.kernel(multiply)
+mm_op.kernel(lambda out, a, b: product(a, b, out))
 mm_op.vjp(
     True,
     self=lambda grad, self_spec, mat2: _left_gradient(grad, self_spec, mat2),
@@ -69,7 +69,7 @@ mm_op.jvp(lambda tangents, out, a, b: _product_rule(mm_op, a, b, *tangents))
 
 bmm_op = Op("bmm(Tensor self, Tensor mat2) -> Tensor")
 bmm_op.meta(lambda a, b: _product_spec("bmm", a, b, 3))
-bmm_op.kernel(multiply)
+bmm_op.kernel(lambda out, a, b: product(a, b, out))
 bmm_op.vjp(
     True,
     self=lambda grad, mat2: bmm_op.apply(grad, mat2.mT),
@@ -138,19 +138,13 @@ def _(bias: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any) -> Spec:
 
 @addmm_op.kernel
 def _(
-    out: np.ndarray,
-    bias: np.ndarray,
-    a: np.ndarray,
-    b: np.ndarray,
-    beta: Any,
-    alpha: Any,
-    compute: np.dtype,
+    out: np.ndarray, bias: np.ndarray, a: np.ndarray, b: np.ndarray, beta: Any, alpha: Any
 ) -> None:
     if beta == 1 and alpha == 1 and out is not bias:
-        multiply(out, a, b, compute, bias)
+        product(a, b, out, bias)
         return
-    result = np.empty(out.shape, compute)
-    multiply(result, casts.cast(a, compute), casts.cast(b, compute), compute)
+    compute = dtypes.from_numpy(out.dtype)._compute._numpy
+    result = product(a, b, buffers.empty(out.shape, compute))
     result *= casts.from_number(alpha, compute)
     if beta != 0:  # so that NaN in an ignored bias does not spread
         result += casts.cast(bias, compute) * casts.from_number(beta, compute)
@@ -161,8 +155,8 @@ def _(
 def _(
     tangents: list[Any], out: Tensor, bias: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any
 ) -> Any:
-    product = _product_rule(mm_op, a, b, tangents[1], tangents[2])
-    terms = [_scaled(t, k) for t, k in ((tangents[0], beta), (product, alpha)) if t is not None]
+    change = _product_rule(mm_op, a, b, tangents[1], tangents[2])
+    terms = [_scaled(t, k) for t, k in ((tangents[0], beta), (change, alpha)) if t is not None]
     return sum(terms[1:], terms[0])
 
 
@@ -170,10 +164,10 @@ def _(
 def _(
     size: int, batched: list[bool], bias: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any
 ) -> Tensor:
-    product = _scaled(_batch_product(a, b), alpha)
+    products = _scaled(_batch_product(a, b), alpha)
     while batched[0] and bias.ndim < 3:
         bias = bias.unsqueeze(1)
-    return product + (bias.new_zeros(bias.shape) if beta == 0 else _scaled(bias, beta))
+    return products + (bias.new_zeros(bias.shape) if beta == 0 else _scaled(bias, beta))
 
 
 _addmm_ = in_place(addmm_op)
@@ -189,6 +183,22 @@ def addmm(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: An
 def addmm_(input: Tensor, mat1: Tensor, mat2: Tensor, *, beta: Any = 1, alpha: Any = 1) -> Tensor:
     """`addmm` in place."""
     return _addmm_(input, mat1, mat2, beta, alpha)
+
+
+@function()
+def _addmm_activation(
+    input: Tensor,
+    mat1: Tensor,
+    mat2: Tensor,
+    *,
+    beta: Any = 1,
+    alpha: Any = 1,
+    use_gelu: bool = False,
+) -> Tensor:
+    """`addmm` and then ReLU or GELU, in one pass where nothing needs the value between."""
+    if beta == 1 and alpha == 1 and input.ndim == 1 and mat1.ndim == mat2.ndim == 2:
+        return linear(mat1, mat2.t(), input, "gelu" if use_gelu else "relu")
+    return activate(addmm_op(input, mat1, mat2, beta, alpha), "gelu" if use_gelu else "relu")
 
 
 def _check_ranks(name: str, a: Tensor, b: Tensor, ranks: tuple[int, int]) -> None:

@@ -23,7 +23,7 @@ from ...jit.language import (
     vector_width,
     when,
 )
-from ..matmul import product
+from ..products.launch import product
 from ..pointwise import copy
 from .tiny import is_compiled, with_one_batch_axis
 

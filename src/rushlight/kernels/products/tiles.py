@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ...jit import maths
 from ...jit.builder import active
@@ -35,12 +35,14 @@ class Tile:
         self.lanes = register_lanes(type)
         self.sums = [[Variable(0, type, self.lanes) for _ in range(across)] for _ in range(rows)]
 
-    def add_outer(self, scalars: Sequence[Value], row: Sequence[Value]) -> None:
+    def add_outer(
+        self, scalars: Sequence[Value], row: Sequence[Value], fma: Callable[..., Value] = maths.fma
+    ) -> None:
         """sums[r][v] += scalars[r] * row[v]"""
         for scalar, sums in zip(scalars, self.sums, strict=True):
             factor = scalar.spread(self.lanes)
             for total, vector in zip(sums, row, strict=True):
-                total.set(maths.fma(factor, vector, total.get()))
+                total.set(fma(factor, vector, total.get()))
 
     def values(self) -> list[list[Value]]:
         return [[total.get() for total in sums] for sums in self.sums]

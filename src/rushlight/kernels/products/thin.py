@@ -1,0 +1,123 @@
+"""Products of a few rows with a large matrix, which is read once, as it is stored.
+
+Generating text is mostly these. To pack the matrix would cost several times the product.
+"""
+
+from __future__ import annotations
+
+from ...jit import maths
+from ...jit.language import (
+    Array,
+    List,
+    Sum,
+    Value,
+    Variable,
+    kernel,
+    lanes,
+    loop,
+    parallel,
+    scratch,
+    when,
+)
+from .matrices import Activation, Problem, parts
+
+#: The most rows that these kernels take.
+MOST_ROWS = 12
+#: Elements of a long inner product that one task sums.
+PIECE = 1 << 14
+_COLUMNS, _SPAN = 4, 32  # of a tile of inner products, and of a task
+_TERMS = 8  # rows of `b` that are read side by side
+_LAYER, _BREADTH = 64, 4096  # a task's rows of `b` for each row of `a`, and its sums
+
+
+@kernel
+def by_columns(
+    arrays: List, threads: Value, dtype: str, out_dtype: str, activation: Activation, height: range
+) -> Value:
+    """A `Problem` where `a` has dense rows and `b` dense columns, `height` rows at a time."""
+    problem = Problem(arrays, dtype, out_dtype, activation)
+    a, b, out = problem.a, problem.b, problem.out
+    spans = parts(out.columns, _SPAN)
+    for task in parallel(out.batch * spans, out.batch * (a.rows + 3) * b.rows * b.columns // 4):
+        n, left = task // spans, task % spans * _SPAN
+        count = maths.minimum(out.columns - left, _SPAN)
+        sums = scratch(problem.type, MOST_ROWS * _SPAN)
+        for j in loop(0, count, _COLUMNS):
+            # Past the last row or column, a tile repeats it.
+            chosen = (maths.minimum(left + j + c, out.columns - 1) for c in range(_COLUMNS))
+            columns = [b.at(n, 0, c) for c in chosen]
+            for first in loop(0, a.rows, len(height)):
+                rows = [a.at(n, maths.minimum(first + r, a.rows - 1), 0) for r in height]
+                tile = [[Sum(problem.type) for _ in columns] for _ in rows]
+                for k in lanes(a.columns):
+                    factors = [row[k] for row in rows]
+                    for c, column in enumerate(columns):
+                        column.prefetch(k, _COLUMNS * b.column_step)
+                        terms = column[k]
+                        for factor, totals in zip(factors, tile):
+                            totals[c].add_product(factor, terms)
+                for r, totals in enumerate(tile):
+                    for c, total in enumerate(totals):
+                        sums[(first + r) * _SPAN + j + c] = total.result()
+        for row in loop(a.rows):
+            problem.write(n, row, left, count, sums.at(row * _SPAN))
+    return Variable(0).get()
+
+
+@kernel
+def by_rows(
+    arrays: List, threads: Value, dtype: str, out_dtype: str, activation: Activation
+) -> Value:
+    """A `Problem` where `b` has dense rows. Returns 0, or the bytes of workspace that it needs.
+
+    Each layer of `b`'s rows gives partial sums, which are then added in order.
+    """
+    problem = Problem(arrays, dtype, out_dtype, activation)
+    a, b, out = problem.a, problem.b, problem.out
+    depth, pitch = _LAYER * a.rows, parts(out.columns, 16) * 16
+    layers, strips = parts(b.rows, depth), parts(out.columns * a.rows, _BREADTH)
+    breadth = parts(pitch, 16 * strips) * 16
+    strips, size = parts(out.columns, breadth), out.batch * layers * a.rows * pitch
+    with when(size <= problem.room):
+        work = out.batch * (a.rows + 3) * b.rows * b.columns // 4
+        for task in parallel(out.batch * layers * strips, work):
+            layer, left = task // strips, task % strips * breadth
+            n, top = layer // layers, layer % layers * depth
+            count, stop = maths.minimum(out.columns - left, breadth), top + depth
+            sums = problem.workspace.at(layer * a.rows * pitch + left)
+            for r in loop(a.rows):
+                for c in lanes(count):
+                    sums.at(r * pitch)[c] = 0.0
+            stop = maths.minimum(stop, b.rows)
+            whole = stop - (stop - top) % _TERMS
+            for start, end, terms in ((top, whole, _TERMS), (whole, stop, 1)):
+                for k in loop(start, end, terms):
+                    rows = [b.at(n, k + i, left) for i in range(terms)]
+                    for r in loop(a.rows):
+                        factors = [a.at(n, r, k + i)[0] for i in range(terms)]
+                        totals = sums.at(r * pitch)
+                        for c in lanes(count):
+                            total = totals[c]
+                            for factor, row in zip(factors, rows):
+                                total = maths.fma(factor, row[c], total)
+                            totals[c] = total
+        for task in parallel(out.batch * a.rows * strips, size):
+            n, r, left = task // strips // a.rows, task // strips % a.rows, task % strips * breadth
+            count = maths.minimum(out.columns - left, breadth)
+            sums = problem.workspace.at((n * layers * a.rows + r) * pitch + left)
+            for layer in loop(1, layers):
+                partial = sums.at(layer * a.rows * pitch)
+                for c in lanes(count):
+                    sums[c] = sums[c] + partial[c]
+            problem.write(n, r, left, count, sums)
+    return maths.where(size <= problem.room, 0, size * (problem.type.bits // 8))
+
+
+@kernel
+def dot_pieces(totals: Array, a: Array, b: Array) -> None:
+    """totals[n] = the inner product of the nth pieces of `a` and `b`"""
+    for n in parallel(totals.shape[0], a.shape[0]):
+        total = Sum(a.type, copies=4)
+        for i in lanes(n * PIECE, maths.minimum((n + 1) * PIECE, a.shape[0]), unroll=4):
+            total.add_product(a[i], b[i])
+        totals[n] = total.result()
