@@ -1,10 +1,10 @@
 # Each target sets up what it needs: .venv has rushlight and no PyTorch; .venv-parity has both.
 
 PYTHON ?= python3
-# A Python with PyTorch 2.13 (for `parity`, also rushlight and pytest). Yours is used as it is.
+# A Python with PyTorch 2.13 and all else that .venv-parity has. Yours is used as it is.
 REF = .venv-parity/bin/python
 # The workloads that `make bench` times.
-ONLY = foreach/|norm/|eager/|dims/|graph/|quant/
+ONLY = .
 
 PY := .venv/bin/python
 PYTEST := pytest --quiet --numprocesses 2
@@ -28,10 +28,15 @@ parity: $(REF_READY)
 
 # The pattern travels in the environment, where neither make nor the shell reads its `$` and `|`.
 bench: export BENCH_ONLY := $(if $(filter file,$(origin ONLY)),$(ONLY),$(value ONLY))
-bench: .venv/ready-test $(REF_READY)
+bench: .venv/ready-test .venv-peers/ready $(REF_READY)
 	$(PY) -m compileall -q src
 	status=0; \
-	$(PY) benchmarks/speed --reference "$(REF)" --only "$$BENCH_ONLY" || status=1; \
+	$(PY) benchmarks/speed --reference "$(REF)" --subject "$(REF)" --only "$$BENCH_ONLY" \
+		|| status=1; \
+	$(PY) benchmarks/speed --peers --reference .venv-peers/bin/python --subject "$(REF)" \
+		|| status=1; \
+	$(PY) benchmarks/products.py || status=1; \
+	$(PY) benchmarks/attention_memory.py || status=1; \
 	$(PY) benchmarks/footprint.py --reference "$(REF)" || status=1; \
 	$(PY) benchmarks/bandwidth.py || status=1; \
 	$(PY) benchmarks/loading.py --reference "$(REF)" || status=1; \
@@ -51,13 +56,17 @@ lint: .venv/ready-lint
 stubs: .venv/ready-test
 	$(PY) tools/write_stubs.py
 
-.venv/bin/python .venv-parity/bin/python:
+.venv/bin/python .venv-parity/bin/python .venv-peers/bin/python:
 	$(PYTHON) -m venv $(@:/bin/python=)
 
 # One stamp for each extra in pyproject.toml.
 .venv/ready-%: pyproject.toml | .venv/bin/python
 	$(PY) -m pip install --quiet --editable ".[$*]"
 	$(PY) -m compileall -q src  # as pip does for other installs, even where Python may not
+	touch $@
+
+.venv-peers/ready: | .venv-peers/bin/python
+	$(@D)/bin/python -m pip install --quiet jax optax onnxruntime huggingface_hub
 	touch $@
 
 CLIENT_NEEDS := $(wildcard tests/clients/requirements-*.txt)

@@ -8,6 +8,7 @@ Each share is the median, over several rounds, of a ratio of two rates taken bac
 import statistics
 import time
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -36,12 +37,12 @@ def multiply_adds(sums: Array, steps: Value) -> Value:
     for task in parallel(sums.shape[0], steps * sums.shape[0]):
         tile = tiles.Tile(sums.type, tiles.ROWS, across)
         places = [Lanes(task * 0 + n * width, width) for n in range(tiles.ROWS * across)]
-        for place, total in zip(places, sum(tile.sums, [])):
+        for place, total in zip(places, chain(*tile.sums)):
             total.set(sums[task, place])
         factor, vector = sums[task, 0], sums[task, places[1]]
         for _ in loop(steps):
             tile.add_outer([factor] * tiles.ROWS, [vector] * across)
-        for place, total in zip(places, sum(tile.values(), [])):
+        for place, total in zip(places, chain(*tile.values())):
             sums[task, place] = total
     return steps * 0 + 2 * width * across * tiles.ROWS
 

@@ -2,7 +2,9 @@
 
     python benchmarks/speed --reference PYTHON_WITH_TORCH [--subject PYTHON] [--only REGEX]
 
-Exits 1 if a workload fails, gives other values than PyTorch, or misses its target.
+Exits 1 if a workload fails, gives other values than PyTorch, or misses its target. A pretrained
+model must also need no more memory, and both Pythons need transformers for it. With `--peers`, the
+reference is a Python with ONNX Runtime, JAX and Optax.
 """
 
 import argparse
@@ -27,9 +29,9 @@ TUNED_HEAP = ["env", "MALLOC_MMAP_MAX_=0", f"MALLOC_TRIM_THRESHOLD_={2**34}"]
 class Runtime:
     """A fresh process for one workload, so that no earlier one has shaped its heap."""
 
-    def __init__(self, command: list[str]) -> None:
-        pipe = subprocess.PIPE
-        self.process = subprocess.Popen([*command, WORKER], stdin=pipe, stdout=pipe, text=True)
+    def __init__(self, command: list[str], suite: str = "pretrained") -> None:
+        pipe, command = subprocess.PIPE, [*command, WORKER, suite]
+        self.process = subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True)
 
     def __enter__(self) -> "Runtime":
         return self
@@ -59,10 +61,17 @@ def agree(expected: list[float], actual: list[float], tolerance: float) -> bool:
 def measure(runtimes: list[Runtime], name: str, sizes: dict[str, Any], rounds: int) -> list[float]:
     """Both times from the round with the median ratio, since the machine's speed drifts."""
     expected, actual = (runtime.ask("build", name, sizes) for runtime in runtimes)
-    if not agree(expected, actual, 3e-2 if re.search("bfloat16|quant/", name) else 2e-3):
-        raise RuntimeError("its values differ from PyTorch's")
+    if not agree(expected, actual, 3e-2 if re.search("bfloat16|quant/|int8", name) else 2e-3):
+        raise RuntimeError("its values differ from the reference's")
     times = [[runtime.ask("time") for runtime in runtimes] for _ in range(rounds)]
     return sorted(times, key=lambda pair: pair[0] / pair[1])[rounds // 2]
+
+
+def peak_memory(command: list[str], name: str, sizes: dict[str, Any]) -> float:
+    """A whole process's most resident memory, in MiB."""
+    with Runtime(command) as runtime:
+        runtime.ask("build", name, sizes)
+        return runtime.ask("memory") / 2**20
 
 
 def main() -> int:
@@ -73,31 +82,42 @@ def main() -> int:
     parser.add_argument("--sizes", type=Path, help="JSON: {workload: {option: other value}}")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--control", action="store_true", help="PyTorch on both sides: the noise")
+    parser.add_argument("--peers", action="store_true", help="time ONNX Runtime and JAX instead")
+    parser.add_argument("--json", type=Path, help="where to record the speed-ups")
     args = parser.parse_args()
 
     reference = [*TUNED_HEAP, args.reference]
     subject = reference if args.control else [args.subject, "-m", "rushlight", "run"]
     sizes = json.loads(args.sizes.read_text()) if args.sizes else {}
-    with Runtime(reference) as lister:
-        if lister.ask("identify") != "torch":
+    suite = "peers" if args.peers else "pretrained"  # which imports the other workloads
+    with Runtime(reference, suite) as lister:
+        if not args.peers and lister.ask("identify") != "torch":
             parser.error("--reference must have the real PyTorch, but its `torch` is an alias")
         targets = {n: t for n, t in sorted(lister.ask("list").items()) if re.search(args.only, n)}
-    ratios, met = [], 0
-    print(f"{'workload':34}{'PyTorch ms':>12}{'subject ms':>12}{'speed-up':>10}{'target':>8}")
+    ratios, met, peer = {}, 0, "peer ms" if args.peers else "PyTorch ms"
+    print(f"{'workload':34}{peer:>12}{'subject ms':>12}{'speed-up':>10}{'target':>8}")
     for name, target in targets.items():
         try:
-            with Runtime(reference) as first, Runtime(subject) as second:
+            with Runtime(reference, suite) as first, Runtime(subject) as second:
                 theirs, ours = measure([first, second], name, sizes.get(name, {}), args.rounds)
         except (RuntimeError, BrokenPipeError) as error:
             print(f"{name:34}  failed: {error}", flush=True)
             continue
-        ratios.append(theirs / ours)
-        holds = ratios[-1] >= target * NOISE
+        ratios[name] = theirs / ours
+        holds = ratios[name] >= target * NOISE
+        figures = f"{theirs * 1e3:12.3f}{ours * 1e3:12.3f}{ratios[name]:10.2f}{target or '':8}"
+        if name.startswith("pretrained/") and not args.peers:
+            # PyTorch's tuned heap would hold more, so this takes its default one.
+            commands = [args.reference], subject
+            theirs, ours = (peak_memory(c, name, sizes.get(name, {})) for c in commands)
+            figures += f"  {theirs:.0f} and {ours:.0f} MiB"
+            holds = holds and ours <= theirs
         met += holds
-        figures = f"{theirs * 1e3:12.3f}{ours * 1e3:12.3f}{ratios[-1]:10.2f}{target:8}"
         print(f"{name:34}{figures}{'' if holds else '  short'}", flush=True)
-    mean = math.prod(ratios) ** (1 / len(ratios)) if ratios else 0
+    mean = math.prod(ratios.values()) ** (1 / len(ratios)) if ratios else 0
     print(f"{met}/{len(targets)} targets met, {len(ratios)} ran, geometric mean {mean:.2f}x")
+    if args.json:
+        args.json.write_text(json.dumps(ratios))
     return 0 if targets and met == len(targets) else 1
 
 

@@ -23,8 +23,8 @@ from ...jit.language import (
     vector_width,
     when,
 )
-from ..products.launch import product
 from ..pointwise import copy
+from ..products.launch import product
 from .tiny import is_compiled, with_one_batch_axis
 
 _BLOCK = 64  # rows of a triangular system that is solved directly

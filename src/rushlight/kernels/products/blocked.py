@@ -35,7 +35,7 @@ from .tiles import ROWS, Tile
 # A block of the packed operand, _DEPTH steps of _BREADTH bytes, stays in a 512 KiB level 2 cache.
 _DEPTH, _BREADTH = 384, 512
 _TALLEST, _SHORTEST = 24 * ROWS, 2 * ROWS  # rows of a task
-_GROUP = 4 * ROWS  # rows that are staged together
+_GROUP = 8 * ROWS  # rows that are staged together
 _TASKS_A_THREAD = 8
 _PIECES = 4  # tasks that pack one block
 _LINE = 64  # bytes of a cache line
