@@ -6,6 +6,7 @@ import math
 from fractions import Fraction
 from typing import NamedTuple
 
+from .builder import active
 from .values import Type, Value, float32, float64, int32, int64, select
 from .vector_maths import (
     at_least,
@@ -64,7 +65,14 @@ def _power_of_two(n: Value, type: Type) -> Value:
 
 
 def _scaled(x: Value, n: Value) -> Value:
-    """x * 2**n. Two factors, so that neither leaves the normal range before the result does."""
+    """x * 2**n, rounded once."""
+    if x.type == float32 and x.lanes == active().target.width == 16:
+        every_lane, usual_rounding = ("i16", "-1"), ("i32", "4")
+        operands = x.argument, n.to(float32).argument, x.argument, every_lane, usual_rounding
+        return Value(
+            active().call("llvm.x86.avx512.mask.scalef.ps.512", x.llvm, *operands), x.type, 16
+        )
+    # Two factors, so that neither leaves the normal range before the result does.
     return x * _power_of_two(n >> 1, x.type) * _power_of_two(n - (n >> 1), x.type)
 
 
@@ -239,6 +247,28 @@ def erf(x: Value) -> Value:
     scale = _power_of_two(n, x.type)
     small = fma(size, polynomial(size * size, near), size)
     return copysign(select(size < 1, small, 1 - fma(scale, excess, scale)), x)
+
+
+def _tail_ratio(t: float) -> float:
+    size = 4 / t - 4
+    return math.erfc(size * math.sqrt(0.5)) * math.exp(size * size / 2) / (2 * t)
+
+
+def normal(x: Value) -> tuple[Value, Value]:
+    """The normal distribution function of float32 `x`, and exp(-x²/2), in half the steps of `erfc`.
+
+    Each is within 7 + x² ulp, and zero where it would be near the smallest normal number or below.
+    """
+    # The power of two reaches -127 at the limit, where its exponent's field is zero.
+    size, rounder = at_most(abs(x), 13.27), 1.5 * 2**23 + 127
+    rate = size * float(-1 / (2 * _LN2))
+    shifted = fma(rate, size, rounder)
+    rest = fma(rate, size, rounder - shifted)
+    series = [1.0, *fitted(lambda r: math.expm1(r * math.log(2)) / r, -0.5, 0.5, 6)]
+    bell = polynomial(rest, series) * (shifted.view(int32) << 23).view(float32)
+    t = 4 / (size + 4)
+    tail = polynomial(t, fitted(_tail_ratio, 0.23, 1, 9)) * t * bell
+    return select(x > 0, 1 - tail, tail), bell
 
 
 def _erfc_factor(t: float) -> float:

@@ -7,7 +7,8 @@ from typing import Any
 
 from ..core.dtypes import FLOAT, INTEGER, dtype
 from ..core.tensor import Tensor
-from ..jit import maths
+from ..jit import maths, vector_exponentials
+from ..jit.language import Value, float32
 from .family import INEXACT_KINDS, Family, Result, pointwise
 from .shortcuts import with_numbers
 from .signs import flat
@@ -62,16 +63,24 @@ _LINEAR = 2 * math.sqrt(2 / math.pi)
 _CUBIC = 0.044715 * _LINEAR
 
 
+def _is_single(x: Any) -> bool:
+    return isinstance(x, Value) and x.type == float32
+
+
 def _gelu_gate(x: Any, approximate: str) -> Any:
     """The normal distribution function, in forms that keep their accuracy in the lower tail."""
     if approximate == "tanh":
         return _logistic(x * (_LINEAR + _CUBIC * x * x))
+    if _is_single(x):
+        return vector_exponentials.normal(x)[0]
     return 0.5 * maths.erfc(x * -_ROOT_HALF)
 
 
 def _gate_slope(x: Any, gate: Any, approximate: str) -> Any:
     if approximate == "tanh":
         return gate * (1 - gate) * (_LINEAR + 3 * _CUBIC * x * x)
+    if _is_single(x):  # the compiler shares this with the gate
+        return _NORMAL_PEAK * vector_exponentials.normal(x)[1]
     return _NORMAL_PEAK * maths.exp(-0.5 * x * x)
 
 
