@@ -96,7 +96,7 @@ def test_plans_agree_with_the_general_route(layout, dtype, mode):
         code = compile(call, call, "eval")
         with general_route():
             expected = outcome(code, layout, dtype, mode)
-        for _ in range(2):  # the first makes the plan
+        for _ in range(4):  # a plan is made, then a recipe, and then that is followed
             assert outcome(code, layout, dtype, mode) == expected, call
 
 

@@ -11,17 +11,18 @@ serve only plain tensors with data, whose sizes are never symbolic, and they hol
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from ..kernels import buffers
 from ..kernels.quiet import quiet
-from . import devices, dtypes
-from .geometry import Shape
+from . import devices, dtypes, replay
+from .geometry import Shape, Size
 from .history import record
 from .state import local
-from .tensor import Spec, Tensor, allocate, lies_in_rows
+from .tensor import Spec, Tensor, allocate, lies_in_rows, wrap
 
 if TYPE_CHECKING:
     from .op import Op
@@ -32,8 +33,8 @@ Launch: TypeAlias = Callable[..., Any]
 _MOST_PLANS = 512  # for each function
 #: The arguments that are keys as they stand.
 _CONSTANTS = frozenset({type(None), str, dtypes.dtype, devices.memory_format, devices.device})
-_SIMPLE = _CONSTANTS | {int, bool, float, tuple, list}
-_defaults, _new = dtypes.defaults, object.__new__
+_SIMPLE = _CONSTANTS | {int, bool, float, tuple, list, Size}
+_defaults = dtypes.defaults
 
 
 class Plans(dict[Any, Any]):
@@ -104,73 +105,94 @@ def _learn(op: Op, args: tuple[Any, ...], count: int) -> tuple[_Plan | None, Any
     return _Plan(launch, empty, spec.shape, out._rl_strides, spec.dtype, op, rest, places), out
 
 
-def planned(choose: Op | Callable[[tuple[Any, ...]], Op]) -> Callable[..., Any]:
-    """A function that calls an op, or the one chosen for its arguments, all given by position.
+def _described(args: tuple[Any, ...]) -> tuple[Any, list[np.ndarray], bool] | None:
+    """A call's key, its arrays, and whether any tensor requires gradients, if a plan may serve."""
+    state = local.state
+    if not state.plain:
+        return None
+    key: tuple[Any, ...] = (_defaults.floating, state.devices)
+    arrays, wanted = [], False
+    for t in args:
+        kind = type(t)
+        if kind is Tensor or (kind not in _SIMPLE and isinstance(t, Tensor) and t._rl_plain):
+            if (array := t._rl_array) is None:
+                return None
+            key += (t._rl_dtype, t._rl_shape, t._rl_strides)
+            arrays.append(array)
+            wanted = wanted or t._rl_requires_grad
+        elif kind is int or kind is bool or kind is float:
+            key += (kind, t or str(t))  # 0.0 equals -0.0
+        elif kind in _CONSTANTS:
+            key += (kind, t)
+        elif kind is tuple or kind is list or kind is Size:
+            key += (kind, len(t))
+            for item in t:
+                if type(item) is int:
+                    key += (item,)
+                elif isinstance(item, Tensor) and item._rl_plain and item._rl_array is not None:
+                    key += (item._rl_dtype, item._rl_shape, item._rl_strides)
+                    arrays.append(item._rl_array)
+                    wanted = wanted or item._rl_requires_grad
+                else:
+                    return None
+        else:
+            return None
+    return key, arrays, wanted and state.grad_enabled
+
+
+def _recipe(plan: _Plan, args: tuple[Any, ...], wanted: bool) -> replay.Recipe:
+    shape, strides, dtype = plan.shape, plan.strides, plan.dtype
+    recipe = replay.Recipe(
+        (replay.result(shape, strides, dtype),),
+        plan.launch,
+        getattr(plan.launch, "listed", []),
+        None if plan.empty is np.empty else partial(allocate, Spec(shape, dtype, strides)),
+    )
+    return replay.with_history(recipe, plan.op, plan.bound, plan.places, args) if wanted else recipe
+
+
+class Planner:
+    """Calls an op, or the one chosen for its arguments, all given by position.
 
     The op makes one new tensor, and its rules read no setting but the default dtype and device.
     If it takes a list of tensors, it takes no other tensor, and has a `launcher`.
     """
-    plans = Plans()
 
-    def general(args: tuple[Any, ...], key: Any = None, count: int = 0) -> Any:
-        op: Any = choose if hasattr(choose, "bind") else choose(args)
-        if key is None:
-            return op(*args)
-        plan, out = _learn(op, args, count)
-        plans.keep(key, plan)
-        return out
+    __slots__ = ("_choose", "_plans")
 
-    def call(*args: Any) -> Any:
-        state = local.state
-        if not state.plain:
-            return general(args)
-        key: tuple[Any, ...] = (_defaults.floating, state.devices)
-        arrays, wanted = [], False
-        for t in args:
-            kind = type(t)
-            if kind is Tensor or (kind not in _SIMPLE and isinstance(t, Tensor) and t._rl_plain):
-                if (array := t._rl_array) is None:
-                    return general(args)
-                key += (t._rl_dtype, t._rl_shape, t._rl_strides)
-                arrays.append(array)
-                wanted = wanted or t._rl_requires_grad
-            elif kind is int or kind is bool or kind is float:
-                key += (kind, t or str(t))  # 0.0 equals -0.0
-            elif kind in _CONSTANTS:
-                key += (kind, t)
-            elif kind is tuple or kind is list:
-                key += (kind, len(t))
-                for item in t:
-                    if type(item) is int:
-                        key += (item,)
-                    elif isinstance(item, Tensor) and item._rl_plain and item._rl_array is not None:
-                        key += (item._rl_dtype, item._rl_shape, item._rl_strides)
-                        arrays.append(item._rl_array)
-                        wanted = wanted or item._rl_requires_grad
-                    else:
-                        return general(args)
-            else:
-                return general(args)
-        plan = plans.get(key)
-        if plan is None:
-            return general(args, key, len(arrays))
+    def __init__(self, choose: Op | Callable[[tuple[Any, ...]], Op]) -> None:
+        self._choose: Any = choose
+        self._plans = Plans()
+
+    def call(self, *args: Any) -> Any:
+        found = _described(args)
+        plan = found and self._plans.get(found[0])
+        if found is None or plan is None:
+            op = self._choose if hasattr(self._choose, "bind") else self._choose(args)
+            if found is None:
+                return op(*args)
+            plan, out = _learn(op, args, len(found[1]))
+            self._plans.keep(found[0], plan)
+            return out
         launch, empty, shape, strides, dtype, op, bound, places = plan
         if empty is None:
             out = allocate(Spec(shape, dtype, strides))
-            array = out._rl_array
         else:
-            out = _new(Tensor)  # `wrap`, without the call
-            array = out._rl_array = empty(shape, dtype._numpy)
-            out._rl_shape, out._rl_strides, out._rl_dtype = shape, strides, dtype
-            out._rl_offset, out._rl_requires_grad, out._rl_counter = 0, False, [0]
-            out._rl_storage = out._rl_edge = out._rl_grad = out._rl_view = out._rl_extras = None
-        quiet().run(launch, array, *arrays)
-        if wanted and state.grad_enabled:
-            bound = bound.copy()
-            for place in places:
-                t = args[place]
-                bound[place] = t if isinstance(t, Tensor) else list(t)
-            record(op, bound, out)
+            out = wrap(empty(shape, dtype._numpy), shape, dtype)
+            out._rl_strides = strides
+        quiet().run(launch, out._rl_array, *found[1])
+        if found[2]:
+            record(op, replay.filled(bound, places, args), out)
         return out
 
-    return call
+    def learn(self, args: tuple[Any, ...]) -> tuple[replay.Recipe | None, Any]:
+        """A `replay.Learn`."""
+        found, out = _described(args), self.call(*args)
+        plan = found and self._plans.get(found[0])
+        return (_recipe(plan, args, found[2]) if found and plan else None), out
+
+
+def planned(choose: Op | Callable[[tuple[Any, ...]], Op]) -> Callable[..., Any]:
+    """A `Planner` as a function."""
+    planner = Planner(choose)
+    return replay.replayed(planner.call, planner.learn)

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 from weakref import ref
 
 import numpy as np
 
+from . import replay
 from .geometry import Shape, Size
 from .history import record
 from .plans import Plans
@@ -76,8 +77,31 @@ def _make(x: Tensor, plan: _Plan, origin: Origin | None) -> Tensor:
     return out
 
 
+def _ints(numbers: Any) -> tuple[int, ...] | None:
+    if type(numbers) is not tuple:
+        if type(numbers) is not Size and type(numbers) is not list:
+            return None
+        numbers = tuple(numbers)
+    for item in numbers:
+        if type(item) is not int:  # 2.0 and True equal ints, and are refused
+            return None
+    return numbers
+
+
+def _key(x: Any, described: Any) -> Any:
+    plain = type(x) is Tensor or (isinstance(x, Tensor) and x._rl_plain)
+    if described is None or not (plain and local.state.plain) or x._rl_array is None:
+        return None
+    return x._rl_shape, x._rl_strides, x._rl_dtype, described
+
+
+def _recipe(plans: Sequence[_Plan], x: Tensor, origin: Origin | None) -> replay.Recipe:
+    results = [replay.result(p.shape, p.strides, x._rl_dtype, p.skip, p.steps) for p in plans]
+    return replay.Recipe(tuple(results), origin=origin if local.state.grad_enabled else _NO_GRAD)
+
+
 def planned_view(
-    general: Callable[..., Tensor], describe: Callable[[Any], Any] | None = None
+    general: Callable[..., Tensor], describe: Callable[[Any], Any] = _ints
 ) -> Callable[[Any, Any], Tensor]:
     """`general(x, arguments)`, for a view that depends only on those and the layout of `x`.
 
@@ -86,30 +110,15 @@ def planned_view(
     plans = Plans()
 
     def call(x: Any, arguments: Any) -> Tensor:
-        state = local.state
-        plain = type(x) is Tensor or (isinstance(x, Tensor) and x._rl_plain)
-        if not (plain and state.plain) or x._rl_array is None:
+        key = _key(x, describe(arguments))
+        if key is None:
             return general(x, arguments)
-        if describe is None:
-            numbers = arguments
-            if type(numbers) is not tuple:
-                if type(numbers) is not Size and type(numbers) is not list:
-                    return general(x, arguments)
-                numbers = tuple(numbers)
-            for item in numbers:
-                if type(item) is not int:  # 2.0 and True equal ints, and are refused
-                    return general(x, arguments)
-            key = x._rl_shape, x._rl_strides, x._rl_dtype, numbers
-        elif (described := describe(arguments)) is None:
-            return general(x, arguments)
-        else:
-            key = x._rl_shape, x._rl_strides, x._rl_dtype, described
         plan = plans.get(key)
         if plan is None:
             out = general(x, arguments)
             plans.keep(key, _learn(x, out))
             return out
-        if not state.grad_enabled:
+        if not local.state.grad_enabled:
             return _make(x, plan, _NO_GRAD)
         if not x._rl_requires_grad:
             return _make(x, plan, None)
@@ -119,22 +128,32 @@ def planned_view(
         record(op, (x, *rest), out)
         return out
 
-    return call
+    def learn(args: tuple[Any, ...]) -> tuple[replay.Recipe | None, Tensor]:
+        out, x = call(*args), args[0]
+        plan = plans.get(_key(x, describe(args[1])))
+        if plan is None:
+            return None, out
+        recipe = _recipe([plan], x, None)
+        if not (x._rl_requires_grad and local.state.grad_enabled):
+            return recipe, out
+        (op, rest), *others = plan.steps
+        return None if others else replay.with_history(recipe, op, (None, *rest), [0], args), out
+
+    return replay.replayed(call, learn)
 
 
 def planned_pieces(general: Callable[..., Any]) -> Callable[[Any, Any], tuple[Tensor, ...]]:
     """`planned_view`, for a tuple of views that need no history."""
     plans = Plans()
 
+    def key_of(x: Any, arguments: tuple[Any, ...]) -> Any:
+        key = _key(x, _ints(arguments))
+        return None if key is None or (x._rl_requires_grad and local.state.grad_enabled) else key
+
     def call(x: Any, arguments: tuple[Any, ...]) -> Any:
-        state = local.state
-        plain = state.plain and isinstance(x, Tensor) and x._rl_plain and x._rl_array is not None
-        if not plain or (state.grad_enabled and x._rl_requires_grad):
+        key = key_of(x, arguments)
+        if key is None:
             return general(x, *arguments)
-        for item in arguments:
-            if type(item) is not int:
-                return general(x, *arguments)
-        key = x._rl_shape, x._rl_strides, x._rl_dtype, arguments
         known = plans.get(key)
         if known is None:
             pieces = general(x, *arguments)
@@ -142,7 +161,12 @@ def planned_pieces(general: Callable[..., Any]) -> Callable[[Any, Any], tuple[Te
                 learnt = [_learn(x, piece) for piece in pieces]
                 plans.keep(key, learnt if all(learnt) else None)
             return pieces
-        origin = Origin.MULTIPLE if state.grad_enabled else _NO_GRAD
+        origin = Origin.MULTIPLE if local.state.grad_enabled else _NO_GRAD
         return tuple([_make(x, plan, origin) for plan in known])
 
-    return call
+    def learn(args: tuple[Any, ...]) -> tuple[replay.Recipe | None, Any]:
+        pieces, known = call(*args), plans.get(key_of(*args))
+        recipe = _recipe(known, args[0], Origin.MULTIPLE)._replace(several=True) if known else None
+        return recipe, pieces
+
+    return replay.replayed(call, learn)

@@ -67,7 +67,7 @@ class Kernel:
             pool.start()
         label = f"{self.function.__name__}({', '.join(dict.fromkeys(_labels(arguments)))})"
         (address,) = loader.load(label, source, ["entry"], pool.imports())
-        native = _builtin(self.function.__name__, address)
+        native = builtin_at(self.function.__name__, address)(None)
         return _timed(label, native) if "kernels" in settings.DEBUG else native
 
 
@@ -143,12 +143,12 @@ class _MethodDefinition(ctypes.Structure):
     )
 
 
-def _builtin(name: str, address: int) -> Callable[..., Any]:
+def builtin_at(name: str, address: int) -> Callable[[Any], Callable[..., Any]]:
+    """What makes a builtin of the code at `address`, given the object that it is to get as self."""
     definition = loader.immortal(_MethodDefinition(name.encode(), address, _METH_FASTCALL, None))
-    prototype = ctypes.PYFUNCTYPE(ctypes.py_object, *[ctypes.c_void_p] * 3)
-    create = prototype(("PyCFunction_NewEx", ctypes.pythonapi))
-    builtin: Callable[..., Any] = create(ctypes.addressof(definition), None, None)
-    return builtin
+    word, thing = ctypes.c_void_p, ctypes.py_object
+    create = ctypes.PYFUNCTYPE(thing, word, thing, word)(("PyCFunction_NewEx", ctypes.pythonapi))
+    return lambda owner: create(ctypes.addressof(definition), owner, None)
 
 
 def _labels(arguments: Sequence[Any]) -> Iterator[str]:

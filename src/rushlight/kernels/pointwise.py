@@ -195,10 +195,20 @@ def compiled_launch(
     if found is None:
         return None
     native, _, geometry, numbers = found
-    if not numbers:
-        return lambda *arrays: native([*arrays], geometry)
-    rest = (geometry, *numbers)
-    return lambda *arrays: native([*arrays], *rest)
+    return listed_launch(native, geometry, *numbers)
+
+
+def listed_launch(native: Callable[..., Any], *rest: Any) -> Callable[..., Any]:
+    """`native([out, *arrays], *rest)` as `launch(out, *arrays)`.
+
+    Its attribute `listed` lets native code make that call itself.
+    """
+
+    def launch(*arrays: np.ndarray) -> None:
+        native([*arrays], *rest)
+
+    launch.listed = [native, *rest]  # type: ignore[attr-defined]
+    return launch
 
 
 def numpy_launch(
@@ -231,14 +241,17 @@ def compiled_when_hot(
     The two must give the same bits. A program that has no other use for LLVM never loads it here.
     """
     left = _HOT_WORK // (size + _CALL_WORK)
+    listed: list[Any] = []
 
     def warming(*arrays: np.ndarray) -> None:
         nonlocal launch, left
         left -= 1
-        if not left and "llvmlite.binding" in sys.modules:
-            launch = prepare(*arrays) or launch
+        if left <= 0 and "llvmlite.binding" in sys.modules:
+            launch, left = prepare(*arrays) or launch, sys.maxsize
+            listed[:] = getattr(launch, "listed", ())
         launch(*arrays)
 
+    warming.listed = listed  # type: ignore[attr-defined]
     return warming if size else launch
 
 

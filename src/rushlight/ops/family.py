@@ -12,8 +12,9 @@ from ..core import dtypes, geometry
 from ..core.derivative import parameter_names
 from ..core.dtypes import BOOL, COMPLEX, FLOAT, INTEGER
 from ..core.op import Op
-from ..core.plans import planned
+from ..core.plans import Planner
 from ..core.promotion import common_dtype, floating
+from ..core.replay import replayed
 from ..core.schema import number
 from ..core.tensor import Spec, Tensor, spec_of
 from ..jit import maths
@@ -219,6 +220,7 @@ class Family:
         return result
 
     function: Callable[..., Any]
+    planner: Planner
     planned: Callable[..., Any]  # `function` with no keywords and no other short cut
     of_two: Callable[..., Any]  # `function` for exactly two tensors, which saves a call
     in_place: Callable[..., Any]
@@ -343,7 +345,8 @@ def pointwise(
 
     reached = 1 if numbers else None  # `x + 1` is add.Tensor, as in PyTorch
     overloads = family.ops[:reached]
-    family.planned = planned(lambda args: choose_overload(overloads, args, {}))
+    family.planner = Planner(lambda args: choose_overload(overloads, args, {}))
+    family.planned = replayed(family.planner.call, family.planner.learn)
     family.function = shortcuts.new_result(family, _overloaded(overloads, family.planned))
     forms = [("", family.function, family.ops[0], doc)]
     if mutable:

@@ -14,6 +14,7 @@ import numpy as np
 from .. import settings
 from ..core.dtypes import float32, float64, int64
 from ..core.history import edge_of, make_node, record
+from ..core.replay import replayed
 from ..core.schema import NUMBERS
 from ..core.state import local
 from ..core.tensor import Tensor, wrap
@@ -99,11 +100,30 @@ def _recorder(op: Op, defaults: tuple[Any, ...]) -> Callable[..., None]:
 
 def with_numbers(family: Family, *numbers: float) -> Form:
     """A function of the op's two tensors, with its other arguments fixed."""
-    return _binary(family, lambda a, b: family.planned(a, b, *numbers), numbers)
+    quick = _binary(family, lambda a, b: family.planner.call(a, b, *numbers), numbers)
+    return _replayed(family, quick, numbers)
+
+
+def _replayed(family: Family, quick: Form, numbers: tuple[float, ...] = ()) -> Form:
+    """`quick`, which equals the op for tensors and numbers, with Note [Replay] for those."""
+
+    def learn(args: tuple[Any, ...]) -> Any:
+        if all(isinstance(arg, Tensor) or type(arg) in (int, float) for arg in args):
+            return family.planner.learn(args + numbers)
+        return None, quick(*args)
+
+    return replayed(quick, learn)
+
+
+def _as_method(call: Form) -> Form:
+    def binary(input: Tensor, other: Any) -> Any:
+        return call(input, other)
+
+    return binary
 
 
 def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
-    """A function of exactly two operands, which an operator can be without a further call."""
+    """A function of exactly two operands."""
     found = _call_and_limit(family, defaults)
     if found is None:
         return fallback
@@ -149,13 +169,13 @@ def new_result(family: Family, general: Form) -> Form:
         family.of_two = family.planned
         return general
     (call, limit), op, defaults = found, family.ops[0], family.defaults
-    quick, remember = _binary(family, family.planned, defaults), _recorder(op, defaults)
-    large, planned = _on_large(family, defaults), family.planned
+    remember, large = _recorder(op, defaults), _on_large(family, defaults)
+    planned, in_python = family.planned, family.planner.call
 
-    def unary(input: Any, *rest: Any, **options: Any) -> Any:
+    def of_one(input: Any) -> Any:
         state = local.state
         plain = type(input) is Tensor or (isinstance(input, Tensor) and input._rl_plain)
-        if state.plain and plain and not (rest or options):
+        if state.plain and plain:
             x, dtype, shape = input._rl_array, input._rl_dtype, input._rl_shape
             is_float = dtype is float32 or dtype is float64
             if is_float and input._rl_strides is None and x is not None:
@@ -164,14 +184,21 @@ def new_result(family: Family, general: Form) -> Form:
                 if input._rl_requires_grad and state.grad_enabled:
                     remember(out, input)
                 return out
-        return general(input, *rest, **options) if options else planned(input, *rest)
+        return in_python(input)
+
+    quick = _replayed(family, of_one if family.arity == 1 else _binary(family, in_python, defaults))
+
+    def unary(input: Any, *rest: Any, **options: Any) -> Any:
+        if options:
+            return general(input, *rest, **options)
+        return planned(input, *rest) if rest else quick(input)
 
     def binary(*args: Any, **options: Any) -> Any:
         if len(args) == 2 and not options and isinstance(args[0], Tensor):
             return quick(*args)
         return general(*args, **options)
 
-    family.of_two = quick
+    family.of_two = planned if family.arity == 1 else quick
     return unary if family.arity == 1 else binary
 
 
@@ -238,5 +265,7 @@ def operators(family: Family, name: str) -> dict[str, Form]:
     if family.result.name == "BOOL":
         return {f"__{name}__": direct}
     quick = _binary(family, direct, family.defaults)
+    if quick is not direct:
+        quick = _as_method(_replayed(family, quick))
     swapped = quick if name in _COMMUTATIVE else reflected
     return {f"__{name}__": quick, f"__r{name}__": swapped, f"__i{name}__": augmented}
