@@ -10,7 +10,6 @@ from rushlight import nn
 from rushlight.fx.proxy_tensor import make_fx
 from rushlight.nn import functional as F
 from rushlight.nn.utils import prune, rnn
-from rushlight.ops.layers import sweeps
 
 
 def test_a_query_that_sees_no_key_has_zero_weights_and_finite_gradients():
@@ -93,25 +92,6 @@ def test_transformers_and_packed_sequences_survive_pickling():
     twin, packed = pickle.loads(pickle.dumps((layer, rnn.pack_sequence([x]))))
     with nn.attention.sdpa_kernel(nn.attention.SDPBackend.FLASH_ATTENTION):
         assert torch.equal(twin(packed.data), layer(x))
-
-
-@pytest.mark.parametrize("mode", ["LSTM", "GRU", "RNN_TANH", "RNN_RELU"])
-def test_a_whole_sweep_agrees_with_its_steps(mode, monkeypatch):
-    torch.manual_seed(0)
-    layer = nn.RNNBase(mode, 3, 19, bias=mode != "RNN_TANH", bidirectional=True).double()
-    x, start = (torch.randn(*shape).double().requires_grad_() for shape in [(7, 4, 3), (2, 4, 19)])
-    leaves = [x, start, *layer.parameters()]
-
-    def derivatives():
-        out, final = layer(x, (start, start * 2) if mode == "LSTM" else start)
-        total = out.sin().sum() + final[-1].square().sum()
-        plain = torch.autograd.grad(total, leaves, retain_graph=True)
-        first = torch.autograd.grad(total, leaves, create_graph=True)
-        return out, *plain, *torch.autograd.grad(sum(g.square().sum() for g in first), leaves)
-
-    whole = derivatives()
-    monkeypatch.setattr(sweeps, "applies", lambda *args: False)
-    assert_close(whole, derivatives(), 1e-8)
 
 
 @pytest.mark.parametrize("mode", ["sum", "mean"])

@@ -16,6 +16,7 @@ from ..jit import maths
 from ..jit.builder import Builder, Function, active
 from ..jit.language import (
     Array,
+    Fixed,
     Lanes,
     Operand,
     Pointer,
@@ -118,8 +119,12 @@ def check_memory(refusals: int) -> None:
 _routines: weakref.WeakKeyDictionary[Builder, dict[Any, str]] = weakref.WeakKeyDictionary()
 
 
+def _is_static(argument: Any) -> bool:
+    return callable(argument) or isinstance(argument, Fixed)
+
+
 def routine(body: Callable[..., None]) -> Callable[..., None]:
-    """Make a helper a native function. It takes blocks, scalars, and functions known by identity."""
+    """Make a helper a native function. It takes blocks, scalars, functions and `Fixed`."""
 
     @functools.wraps(body)
     def call(*arguments: Any) -> None:
@@ -129,7 +134,7 @@ def routine(body: Callable[..., None]) -> Callable[..., None]:
                 first = argument.first
                 kinds.append((first.element, first.spacing))
                 passed += [as_value(x, int64) for x in (first.address, first.stride, argument.step)]
-            elif callable(argument):
+            elif _is_static(argument):
                 kinds.append(argument)
             else:
                 passed.append(as_value(argument))
@@ -152,7 +157,7 @@ def _define(name: str, body: Callable[..., None], arguments: Any, passed: list[V
 
         def parameter(argument: Any) -> Any:
             if not isinstance(argument, Block):
-                return argument if callable(argument) else next(given)
+                return argument if _is_static(argument) else next(given)
             like = argument.first
             return Block(Pointer(next(given), like.element, like.spacing, next(given)), next(given))
 
@@ -194,27 +199,30 @@ def transpose(out: Block, source: Block, rows: Value, columns: Value) -> None:
 
 
 def multiply(
-    out: Block, a: Block, b: Block, shape: tuple[Operand, Operand, Operand], add: Any = False
-) -> None:
+    out: Block, a: Block, b: Block, shape: tuple[Operand, Operand, Operand], add: Any = False,
+    thin: bool = False,
+) -> None:  # fmt: skip
     """out = a @ b, or with `add` out += a @ b. `shape` is rows, depth and columns.
 
     `a` may have any strides. `out` and `b` have padded rows, and their padding is computed too.
+    With `thin`, a single row gets a tile of its own.
     """
     first = a.first
     strided = Block(Pointer(first.address, first.element, "any", first.stride), a.step)
-    _multiply(out, strided, b, *shape, add)
+    _multiply(out, strided, b, *shape, add, Fixed((tiles.ROWS, _SHORT_TILE, 1)[: 2 + thin]))
 
 
 @routine
 def _multiply(
-    out: Block, a: Block, b: Block, rows: Value, depth: Value, columns: Value, add: Value
-) -> None:
+    out: Block, a: Block, b: Block, rows: Value, depth: Value, columns: Value, add: Value,
+    heights: Fixed,
+) -> None:  # fmt: skip
     width = tiles.register_lanes(out.first.type)
     done, end, across = Variable(0), whole_vectors(columns), tiles.vectors()
     while across * width >= vector_width():
         for left in loop(done.get(), end - (across * width - 1), across * width):
             panel, target, row = b.at(0, left), out.at(0, left), Variable(0)
-            for height, spared in (tiles.ROWS, _SHORT_TILE), (_SHORT_TILE, 0):
+            for height, spared in zip(heights, (*heights[1:], 0)):
                 for top in loop(row.get(), rows - spared, height):
                     # Past the last row, a tile repeats it.
                     chosen = [maths.minimum(top + r, rows - 1) for r in range(height)]

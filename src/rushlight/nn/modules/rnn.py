@@ -8,7 +8,8 @@ from typing import Any
 
 from ...core.tensor import Tensor
 from ...ops.layers import recurrence
-from ...ops.layers.recurrence import RECURRENCES, State, given_state
+from ...ops.layers.recurrence import given_state
+from ...ops.layers.steps import RECURRENCES, State
 from ._packed import PackedSequence
 from ._recurrence import MODE_OF_NONLINEARITY, reset_uniformly, under_autocast
 from .module import Module

@@ -1,48 +1,16 @@
-"""Recurrent layers: one step of each kind, and stacks of them over padded or packed sequences.
-
-A step takes the projected input `fresh`, the projected hidden state `kept`, and the state, which
-is a tuple that starts with the hidden state. It returns the next state.
-"""
+"""Recurrent cells, and stacks of recurrent layers over padded or packed sequences."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import Any
 
 from ...core.tensor import Tensor
 from ..dropout import dropout
 from ..linear import linear
 from ..namespace import FUNCTIONS
-
-State = tuple[Tensor, ...]
-
-
-class Recurrence(NamedTuple):
-    step: Callable[[Tensor, Tensor, State], State]
-    gates: int
-    states: int = 1
-
-
-def _gru(fresh: Tensor, kept: Tensor, state: State) -> State:
-    sizes = [2 * state[0].shape[-1], state[0].shape[-1]]
-    (fresh_gates, fresh_new), (kept_gates, kept_new) = fresh.split(sizes, -1), kept.split(sizes, -1)
-    reset, update = (fresh_gates + kept_gates).sigmoid().chunk(2, -1)
-    new = (fresh_new + reset * kept_new).tanh()
-    return (new + update * (state[0] - new),)
-
-
-def _lstm(fresh: Tensor, kept: Tensor, state: State) -> State:
-    admit, retain, new, emit = (fresh + kept).chunk(4, -1)
-    cell = retain.sigmoid() * state[1] + admit.sigmoid() * new.tanh()
-    return emit.sigmoid() * cell.tanh(), cell
-
-
-RECURRENCES = {
-    "RNN_TANH": Recurrence(lambda fresh, kept, state: ((fresh + kept).tanh(),), 1),
-    "RNN_RELU": Recurrence(lambda fresh, kept, state: ((fresh + kept).relu(),), 1),
-    "GRU": Recurrence(_gru, 3),
-    "LSTM": Recurrence(_lstm, 4, 2),
-}
+from .steps import RECURRENCES, State, step_by_step
+from .sweeps import whole_sweep
 
 
 def given_state(name: str, hx: Any, count: int) -> State:
@@ -59,47 +27,29 @@ def cell(mode: str, input: Tensor, hx: Any, w_ih: Any, w_hh: Any, b_ih: Any, b_h
     """One step. `hx` and the result are a tensor, or for an LSTM a pair."""
     step, _, count = RECURRENCES[mode]
     state = given_state(mode, hx, count)
-    state = step(linear(input, w_ih, b_ih), linear(state[0], w_hh, b_hh), state)
+    weights = w_ih, w_hh, b_ih, b_hh
+    if input.ndim == 2 and (fused := whole_sweep(mode, input, None, state, weights, False)):
+        state = fused[1]
+    else:
+        state = step(linear(input, w_ih, b_ih), linear(state[0], w_hh, b_hh), state)
     return state if count > 1 else state[0]
 
 
 def _sweep(
-    mode: str, data: Tensor, sizes: list[int] | None, start: State, weights: Sequence[Tensor],
+    mode: str, data: Tensor, sizes: list[int] | None, start: State, weights: Sequence[Any],
     reverse: bool,
 ) -> tuple[Tensor, State]:  # fmt: skip
-    """One layer in one direction: its hidden state at each step, and its final state.
-
-    Packed `data` has `sizes` rows for each step. A sequence that is over, or in reverse has not
-    begun, keeps its state meanwhile.
-    """
-    step, outputs, finished = RECURRENCES[mode].step, [], []
-    input_bias, state_bias = weights[2:4] if len(weights) > 3 else (None, None)
-    projected = linear(data, weights[0], input_bias)
-    if sizes is None and data.ndim == 3 and len(weights) % 2 == 0:
-        from . import sweeps
-
-        if sweeps.applies(projected, weights[1], state_bias, *start):
-            fresh, first = projected.flip(0) if reverse else projected, FUNCTIONS["stack"](start)
-            states, _ = sweeps.sweep.apply(fresh, first, weights[1], state_bias, mode)
-            hidden = states[0, 1:]
-            return hidden.flip(0) if reverse else hidden.clone(), states[:, -1].unbind(0)
-    steps = projected.unbind(0) if sizes is None else projected.split(sizes)
-    state = tuple(t[: sizes[-1]] for t in start) if sizes and reverse else start
-    for fresh in reversed(steps) if reverse else steps:
-        if sizes and (wanted := fresh.shape[0]) != (held := state[0].shape[0]):
-            if wanted < held:
-                finished.append(tuple(t[wanted:] for t in state))
-                state = tuple(t[:wanted] for t in state)
-            else:
-                state = tuple(FUNCTIONS["cat"]([t, s[held:wanted]]) for t, s in zip(state, start))
-        state = step(fresh, linear(state[0], weights[1], state_bias), state)
-        if len(weights) % 2:
-            state = linear(state[0], weights[-1], None), state[1]
-        outputs.append(state[0])
-    if finished:
-        state = tuple(FUNCTIONS["cat"](parts) for parts in zip(state, *reversed(finished)))
-    join = FUNCTIONS["stack" if sizes is None else "cat"]
-    return join(outputs[::-1] if reverse else outputs), state
+    """One layer in one direction: its hidden state at each step, and its final state."""
+    if len(weights) < 4:
+        weights = *weights[:2], None, None, *weights[2:]
+    if sizes is None and data.ndim == 2 and start[0].ndim == 1:
+        out, final = _sweep(
+            mode, data[:, None], None, tuple(t[None] for t in start), weights, reverse
+        )
+        return out.squeeze(1), tuple(t.squeeze(0) for t in final)
+    args = mode, data, sizes, start, weights, reverse
+    fits = len(weights) == 4 and data.ndim == (3 if sizes is None else 2)
+    return (whole_sweep(*args) if fits else None) or step_by_step(*args)
 
 
 def layers(

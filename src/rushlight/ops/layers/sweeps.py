@@ -1,125 +1,144 @@
-"""A recurrent layer's pass over a sequence as one op each way: the short cut for a loop of steps.
+"""A recurrent layer's pass over sequences as one op each way: the short cut for a loop of steps.
 
-Besides the ops that it spares, it takes the weight's gradient in one product, not one a step.
+Besides the ops that it spares, it takes each weight's gradient in one product, not one a step.
 """
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from operator import ge
 from typing import Any
 
 from ...core import dtypes
+from ...core.engine import run_backward
+from ...core.history import edge_of
 from ...core.op import Fused
-from ...core.state import local
-from ...core.tensor import Spec, Tensor
+from ...core.state import local, override
+from ...core.tensor import Spec, Tensor, from_array
 from ...kernels import casts
 from ...kernels import recurrence as kernels
-from ..linear import linear
-from ..namespace import FUNCTIONS
+from .steps import State, step_by_step
 
 _SMALLEST = 512  # gates in all; fewer are not worth compiling a kernel for
 
 
-def _has_kernel(dtype: dtypes.dtype) -> bool:
-    return dtype in (dtypes.float32, dtypes.float64) and casts.compiled(dtype._numpy)
+def _sizes(x: Tensor, sizes: Sequence[int] | None) -> tuple[int, ...]:
+    """The rows of each step. A matrix that is not packed is one step."""
+    if sizes is not None:
+        return tuple(sizes)
+    return x._rl_shape[-2:-1] * (x._rl_shape[0] if x.ndim == 3 else 1)
 
 
-def applies(fresh: Tensor, *others: Tensor | None) -> bool:
-    dtype = fresh._rl_dtype
-    alike = all(t is None or (t._rl_plain and t._rl_dtype is dtype) for t in (fresh, *others))
-    return local.state.plain and alike and _has_kernel(dtype) and fresh.numel() >= _SMALLEST
-
-
-def _shapes(mode: str, fresh: Tensor, weight: Tensor) -> dict[str, tuple[int, ...]]:
-    if mode not in kernels.GATES or fresh.ndim != 3 or weight.ndim != 2:
-        raise RuntimeError(f"no kernel sweeps a {mode} over an input of shape {list(fresh.shape)}")
-    (steps, batch, _), width, parts = fresh._rl_shape, weight._rl_shape[1], kernels.STATES[mode]
-    gates = kernels.GATES[mode] * width
-    return {
-        "gates": (steps, batch, gates), "start": (parts, batch, width), "weight": (gates, width),
-        "states": (parts, steps + 1, batch, width), "bias": (gates,),
-    }  # fmt: skip
-
-
-def _specs(mode: str, fresh: Tensor, weight: Tensor, others: Any, *results: str) -> Any:
-    """Check each (role, tensor) of `others`, and give the spec of each role in `results`."""
-    shapes, dtype = _shapes(mode, fresh, weight), fresh._rl_dtype
-    for role, t in (("gates", fresh), ("weight", weight), *others):
-        fits = t is None or (t._rl_shape == shapes[role] and t._rl_dtype is dtype)
-        if not (fits and _has_kernel(dtype)):
-            raise RuntimeError(
-                f"{mode}: expected the {role} to be float32 or 64 like the input, and of shape "
-                f"{list(shapes[role])}, but got {t.dtype} {list(t.shape)}"
-            )
-    return tuple(Spec(shapes[role], dtype) for role in results)
-
-
-def _by_gate(mode: str, projection: Tensor) -> Any:
-    return projection.chunk(kernels.GATES[mode], -1)
-
-
-def _sweep_on_ops(fresh: Tensor, start: Tensor, weight: Tensor, bias: Any, mode: str) -> Any:
-    states, kept, stack = [start.unbind(0)], [], FUNCTIONS["stack"]
-    for step in fresh.unbind(0):
-        kept.append(linear(states[-1][0], weight, bias))
-        a, b = _by_gate(mode, step), _by_gate(mode, kept[-1])
-        states.append(tuple(kernels.next_state(mode, a, b, states[-1])))
-    return stack([stack(part) for part in zip(*states)]), stack(kept)
-
-
-def _sweep_back_on_ops(
-    grads: Tensor, fresh: Tensor, kept: Tensor, states: Tensor, weight: Tensor, mode: str
-) -> Any:
-    stack, cat = FUNCTIONS["stack"], FUNCTIONS["cat"]
-    *earlier, carried = grads.unbind(1)
-    to_fresh, to_kept = [], []
-    for grad, a, b, state in reversed(list(zip(earlier, fresh, kept, states.unbind(1)))):
-        first, second, back = kernels.step_gradients(
-            mode, _by_gate(mode, a), _by_gate(mode, b), state.unbind(0), carried.unbind(0)
-        )
-        to_fresh.append(cat(first, -1))
-        to_kept.append(cat(second, -1))
-        carried = grad + stack([back[0] + to_kept[-1] @ weight, *back[1:]])
-    return stack(to_fresh[::-1]), stack(to_kept[::-1]), carried
-
-
-#: Returns the state before the first step and after each, and the projected hidden states.
-sweep = Fused(
-    "recurrent_sweep(Tensor fresh, Tensor start, Tensor weight, Tensor? bias, str mode) "
-    "-> (Tensor, Tensor)",
-    _sweep_on_ops,
-    "rushlight",
-)
-_sweep_back = Fused(
-    "recurrent_sweep_backward(Tensor grads, Tensor fresh, Tensor kept, Tensor states, "
-    "Tensor weight, str mode) -> (Tensor, Tensor, Tensor)",
-    _sweep_back_on_ops,
-    "rushlight",
-)
-sweep.differentiable_results = 1
-sweep.kernel(kernels.sweep)
-_sweep_back.kernel(kernels.sweep_back)
-
-
-@sweep.meta
-def _(fresh: Tensor, start: Tensor, weight: Tensor, bias: Any, mode: str) -> Any:
-    return _specs(mode, fresh, weight, [("start", start), ("bias", bias)], "states", "gates")
-
-
-@_sweep_back.meta
-def _(grads: Tensor, fresh: Tensor, kept: Tensor, states: Tensor, weight: Tensor, mode: str) -> Any:
-    others = [("states", grads), ("gates", kept), ("states", states)]
-    return _specs(mode, fresh, weight, others, "gates", "gates", "start")
-
-
-@sweep.joint_vjp("fresh", "start", "weight", "bias")
-def _(
-    grad: Tensor, needs: Any, fresh: Tensor, weight: Tensor, bias: Any, mode: str, out: Tensor,
-    out1: Tensor,
+def _specs(
+    x: Tensor, hidden: Tensor, cell: Any, w_input: Tensor, w_state: Tensor, b_input: Any,
+    b_state: Any, sizes: Any, reverse: bool, mode: str,
 ) -> Any:  # fmt: skip
-    hidden = out[0, :-1]
-    # The saved projections have no history, which a second derivative needs.
-    kept = linear(hidden, weight, bias) if local.state.grad_enabled else out1
-    to_fresh, to_kept, to_start = _sweep_back.apply(grad, fresh, kept, out, weight, mode)
-    rows = to_kept.flatten(0, 1)
-    to_weight = rows.t() @ hidden.flatten(0, 1) if needs[2] else None
-    return to_fresh, to_start, to_weight, rows.sum(0) if needs[3] else None
+    """Those of the results, or None if no kernel takes these operands."""
+    shape, dtype, state = x._rl_shape, x._rl_dtype, hidden._rl_shape
+    if mode not in kernels.GATES or len(state) != 2 or (cell is None) == (mode == "LSTM"):
+        return None
+    if not (dtype is dtypes.float32 or dtype is dtypes.float64) or not casts.compiled(dtype._numpy):
+        return None
+    if len(shape) not in ((2, 3) if sizes is None else (2,)) or 0 in shape or 0 in state:
+        return None
+    steps, gates, rows = _sizes(x, sizes), kernels.GATES[mode] * state[1], x.numel() // shape[-1]
+    if sum(steps) != rows or steps[0] != state[0] or not all(map(ge, steps, (*steps[1:], 1))):
+        return None
+    shapes = state, state, (gates, shape[-1]), (gates, state[1]), (gates,), (gates,)
+    for t, wanted in zip((hidden, cell, w_input, w_state, b_input, b_state), shapes):
+        if t is not None and (t._rl_shape != wanted or t._rl_dtype is not dtype):
+            return None
+    return (
+        Spec(shape[:-1] + state[1:], dtype),
+        Spec(state, dtype),
+        None if cell is None else Spec(state, dtype),
+        Spec((rows, gates), dtype),
+        Spec((kernels.SAVED[mode], rows, state[1]), dtype),
+    )
+
+
+def _are_plain(*tensors: Tensor | None) -> bool:
+    for t in tensors:
+        if t is not None and (t._rl_array is None or not t._rl_plain):
+            return False
+    return local.state.plain
+
+
+def _on_ops(x: Tensor, hidden: Tensor, cell: Any, *rest: Any) -> Any:
+    *weights, sizes, reverse, mode = rest
+    start, alone = (hidden,) if cell is None else (hidden, cell), sizes is None and x.ndim == 2
+    out, final = step_by_step(mode, x[None] if alone else x, sizes, start, weights, reverse)
+    return out[0] if alone else out, final[0], None if cell is None else final[1], None, None
+
+
+#: Returns each step's hidden state, the final hidden state and cell, and what the backward needs.
+_sweep = Fused(
+    "recurrent_sweep(Tensor input, Tensor hidden, Tensor? cell, Tensor w_input, Tensor w_state, "
+    "Tensor? b_input, Tensor? b_state, int[]? sizes, bool reverse, str mode) "
+    "-> (Tensor, Tensor, Tensor, Tensor, Tensor)",
+    _on_ops,
+    "rushlight",
+)
+_sweep.differentiable_results = 3
+
+
+@_sweep.meta
+def _(*args: Any) -> Any:
+    specs = _specs(*args)
+    if specs is None:
+        given = [(t.dtype, list(t.shape)) for t in args[:7] if t is not None]
+        raise RuntimeError(f"recurrent_sweep: no kernel takes a {args[-1]} with operands {given}")
+    return specs
+
+
+@_sweep.kernel
+def _(results: Any, x: Any, hidden: Any, cell: Any, *rest: Any) -> None:
+    *weights, sizes, reverse, mode = rest
+    steps = x.shape[-2:-1] * (len(x) if x.ndim == 3 else 1) if sizes is None else tuple(sizes)
+    start = (hidden,) if cell is None else (hidden, cell)
+    kernels.sweep(mode, results, x, start, weights, steps, reverse)
+
+
+def _back_through_steps(grads: Any, needs: Any, operands: Any, options: Any) -> Any:
+    """The gradients from ops, which can be differentiated, batched and traced in turn."""
+    create_graph = local.state.grad_enabled
+    with override(grad_enabled=True):
+        # Aliases keep the gradients apart where one operand is, or was computed from, another.
+        own = [t.view_as(t) if needed else t for t, needed in zip(operands, needs)]
+        pairs = zip(_on_ops(*own, *options), grads)
+        roots, seeds = zip(*((edge_of(t), grad) for t, grad in pairs if grad is not None))
+    targets = [edge_of(t) if needed else None for t, needed in zip(own, needs)]
+    return run_backward(roots, seeds, create_graph, create_graph, targets, accumulate=False)
+
+
+@_sweep.joint_vjp("input", "hidden", "cell", "w_input", "w_state", "b_input", "b_state")
+def _(
+    grads: Any, needs: Any, input: Tensor, hidden: Tensor, cell: Any, w_input: Tensor,
+    w_state: Tensor, b_input: Any, b_state: Any, sizes: Any, reverse: bool, mode: str, out3: Tensor,
+    out4: Tensor,
+) -> Any:  # fmt: skip
+    operands = input, hidden, cell, w_input, w_state, b_input, b_state
+    given, specs = (*grads[:3], out3, out4), _specs(*operands, sizes, reverse, mode)
+    fits = specs is not None and all(
+        t is None or (t._rl_shape == spec.shape and t._rl_dtype is spec.dtype)
+        for t, spec in zip(given, specs)
+    )
+    if local.state.grad_enabled or not (fits and _are_plain(*operands, *given)):
+        return _back_through_steps(grads, needs, operands, (sizes, reverse, mode))
+    arrays = [g if g is None else g._rl_array for g in grads[: 2 if cell is None else 3]]
+    saved = (t._rl_array for t in (input, w_input, w_state, out3, out4))
+    found = kernels.sweep_back(mode, arrays, needs, *saved, _sizes(input, sizes), reverse)  # type: ignore[call-arg, arg-type]
+    return [array if array is None else from_array(array) for array in found]
+
+
+def whole_sweep(
+    mode: str, x: Tensor, sizes: Any, start: State, weights: Sequence[Any], reverse: bool
+) -> tuple[Tensor, State] | None:
+    """`step_by_step` as one op, or None if it cannot be. A matrix without `sizes` is one step."""
+    cell = start[1] if len(start) > 1 else None
+    args = x, start[0], cell, *weights, sizes and tuple(sizes), reverse, mode
+    specs = _are_plain(x, *start, *weights) and _specs(*args)
+    if not specs or specs[3].shape[0] * specs[3].shape[1] < _SMALLEST:
+        return None
+    results = _sweep.apply(*args)
+    return results[0], results[1 : 1 + len(start)]
