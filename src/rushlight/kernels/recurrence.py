@@ -28,8 +28,9 @@ from .sums import sum_leading
 GATES = {"RNN_TANH": 1, "RNN_RELU": 1, "GRU": 3, "LSTM": 4}
 SAVED = {"RNN_TANH": 1, "RNN_RELU": 1, "GRU": 2, "LSTM": 2}
 
-_CACHED = 512 << 10  # bytes of weight that every thread can keep in its own cache
+_CACHED = 768 << 10  # bytes of weight that every thread can keep in its own cache
 _TALLEST = 48  # sequences in a task
+_TALL = 8  # sequences hide the time to fetch a weight that many times as large from a shared cache
 _GATE_COST = 64  # a gate takes about as long as this many multiply-adds
 _PRODUCTS_A_STEP = 16  # multiply-adds that take as long as an element of a simple pointwise op
 
@@ -199,9 +200,9 @@ def _cut(panels: np.ndarray, weight: np.ndarray, steps: int, batch: int) -> tupl
     threads, (gates, width) = thread_count(), weight.shape
     groups = pieces(width, panels.shape[3])
     work = batch * gates * (width * (steps > 1) + _GATE_COST) // _PRODUCTS_A_STEP
-    by_sequence = weight.nbytes <= _CACHED
-    blocks = max(threads if by_sequence else pieces(threads, groups), pieces(batch, _TALLEST))
-    height = pieces(batch, blocks)
+    by_sequence = weight.nbytes <= _CACHED * (_TALL if batch >= _TALL * threads else 1)
+    teams = threads if by_sequence else pieces(threads, groups)
+    height = pieces(batch, teams * pieces(batch, teams * _TALLEST))
     if by_sequence:
         return steps, groups, height, steps * work
     return 1, 1, height, max(work, weight.size // 4)
