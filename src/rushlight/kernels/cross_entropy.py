@@ -1,69 +1,88 @@
-"""Cross entropy from logits and class labels, without storing the log-probabilities."""
+"""Cross entropy from logits and class labels, without storing the log-probabilities.
+
+A row's target gives `smoothing` evenly to all the classes, and the rest to its label.
+`saved` has four rows: each sample's largest logit, the rest of its logsumexp, its weight in the
+result, and how far the logits that its target picks lie from the largest.
+"""
 
 from __future__ import annotations
 
-import math
-
 from ..jit import maths
-from ..jit.language import (
-    Array,
-    Reduction,
-    Sum,
-    Value,
-    Variable,
-    kernel,
-    lanes,
-    loop,
-    parallel,
-    when,
-)
+from ..jit.language import Array, Sum, Value, Variable, int32, kernel, lanes, loop, when
+from ..jit.values import lane_numbers
+from ..jit.vector_exponentials import decay
+from .softmax import bands, row_peaks
 
-_COST = 4  # an element takes about as long as this many of a simple pointwise op
+
+def _is_class(label: Value, width: Value) -> Value:
+    return (label >= 0) & (label < width)
 
 
 @kernel
 def class_losses(
-    x: Array, labels: Array, ignored: Value, averaged: Value, loss: Array, saved: Array
-) -> Value:
-    """loss = the sum or mean over rows of logsumexp(x[r]) - x[r, labels[r]]
+    x: Array, labels: Array, weight: Array | None, ignored: Value, averaged: Value,
+    smoothing: Value | None, losses: Array, saved: Array,
+) -> Value:  # fmt: skip
+    """losses[r] = weight[labels[r]] * (logsumexp(x[r]) - target[r]·x[r]), or their sum or mean
 
-    saved[r] is the row's largest logit, the rest of its logsumexp, and its weight in the loss.
     Returns the first row whose label is out of range, with nothing computed, or else -1.
     """
     rows, width = x.shape
     stray, count, total = Variable(-1), Variable(0.0), Variable(0.0)
     for r in loop(rows):
-        with when(labels[r] != ignored):
-            count.set(count.get() + 1)
-            with when(((labels[r] < 0) | (labels[r] >= width)) & (stray.get() < 0)):
-                stray.set(r)
+        label, saved[2, r] = labels[r], 0
+        with when((label != ignored) & _is_class(label, width)):
+            saved[2, r] = 1 if weight is None else weight[label]
+            count.set(count.get() + saved[2, r].to(count.type))
+        with when((label != ignored) & ~_is_class(label, width) & (stray.get() < 0)):
+            stray.set(r)
     with when(stray.get() < 0):
-        for r in parallel(rows, _COST * rows * width):
-            largest, exponentials = Reduction(x.type, maths.maximum, -math.inf), Sum(x.type)
-            for c in lanes(width):
-                largest.include(x[r, c])
-            peak = largest.result()
-            for c in lanes(width):
-                exponentials += maths.exp(x[r, c] - peak)
-            saved[r, 0], saved[r, 1] = peak, maths.log(exponentials.result())
+        for top, height in bands(rows, width):
+            peaks = row_peaks(x, top, height)
+            for r in loop(top, top + height):
+                row, peak, exponentials, logits = x.row(r), peaks[r - top], Sum(x.type), Sum(x.type)
+                for c in lanes(width):
+                    exponentials += decay(row[c] - peak)
+                    if smoothing is not None:
+                        logits += row[c] - peak
+                    row.prefetch(c, height * x.strides[0])
+                saved[0, r], saved[1, r] = peak, exponentials.result()
+                label = labels[r]  # checked again, as another thread may have written it meanwhile
+                hit = row[maths.where(_is_class(label, width), label, 0)] - peak
+                if smoothing is not None:
+                    hit = (1 - smoothing) * hit + smoothing * logits.result() / width
+                saved[3, r] = hit
+            for c in lanes(top, top + height):
+                saved[1, c] = maths.log(saved[1, c])
         share = maths.where(averaged != 0, 1 / count.get(), 1.0)
         for r in loop(rows):
-            label = labels[r]  # checked again, as another thread may have written it meanwhile
-            counted = (label != ignored) & (label >= 0) & (label < width)
-            saved[r, 2] = maths.where(counted, share, 0.0)
-            with when(counted):
-                total.set(total.get() + (saved[r, 1] - (x[r, label] - saved[r, 0])))
-        loss.row()[0] = total.get() * share
+            counted, own = labels[r] != ignored, saved[2, r]
+            loss = maths.where(counted, (saved[1, r] - saved[3, r]) * own, 0)
+            saved[2, r] = maths.where(counted, own * share.to(own.type), 0)
+            total.set(total.get() + loss.to(total.type))
+            if losses.shape:
+                losses[r] = loss
+        if not losses.shape:
+            losses.row()[0] = total.get() * share
     return stray.get()
 
 
 @kernel
-def class_loss_gradient(grad: Array, x: Array, labels: Array, saved: Array, out: Array) -> None:
-    """out[r] = grad * weight * (softmax(x[r]) - one_hot(labels[r]))"""
+def class_loss_gradient(
+    grad: Array, x: Array, labels: Array, saved: Array, smoothing: Value, out: Array
+) -> None:
+    """out[r] = grad[r] * weight * (softmax(x[r]) - target[r])"""
     rows, width = x.shape
-    for r in parallel(rows, _COST * rows * width):
-        peak, rest, weight, label = saved[r, 0], saved[r, 1], saved[r, 2], labels[r]
-        scale = maths.where(weight == 0, 0.0, grad.row()[0].to(x.type) * weight)
-        for c in lanes(width):
-            chance = maths.exp(x[r, c] - peak - rest)
-            out[r, c] = maths.where(c.positions == label, chance - 1, chance) * scale
+    even = (smoothing / width).to(x.type)
+    on_label = even + (1 - smoothing).to(x.type)
+    for top, height in bands(rows, width):
+        for r in loop(top, top + height):
+            peak, rest, weight, label = saved[0, r], saved[1, r], saved[2, r], labels[r]
+            scale = maths.where(weight == 0, 0.0, grad.row()[r].to(x.type) * weight)
+            source, result = x.row(r), out.row(r)
+            for c in lanes(width):
+                hit = lane_numbers(c.width) == (label - c.start).to(int32)
+                chance = decay(source[c] - peak - rest, subnormal=True)
+                result[c] = (chance - maths.where(hit, on_label, even)) * scale
+                source.prefetch(c)
+                result.prefetch(c)

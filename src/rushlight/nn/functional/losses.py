@@ -10,7 +10,7 @@ from ...core import dtypes
 from ...core.promotion import common_dtype, promote_types
 from ...core.tensor import Tensor
 from ...ops import likelihood
-from ...ops.cross_entropy import applies, class_loss
+from ...ops.cross_entropy import fused_loss
 from ...ops.layers.losses import logistic_loss, reduced
 from ...ops.layers.regression import huber, squared_error
 from ...ops.likelihood import MEAN, NONE, SUM
@@ -137,8 +137,9 @@ def cross_entropy(
     code = reduction_code(reduction, size_average, reduce)
     if label_smoothing and not 0 <= label_smoothing <= 1:
         raise RuntimeError(f"label_smoothing must be between 0.0 and 1.0. Got: {label_smoothing}")
-    if weight is None and not label_smoothing and applies(input, target, code, ignore_index):
-        return class_loss.apply(input, target, code, ignore_index)[0]
+    fused = fused_loss(input, target, weight, code, ignore_index, label_smoothing)
+    if fused is not None:
+        return fused
     dim = 0 if len(input._rl_shape) == 1 else 1
     logs = log_softmax(input, dim)
     if target._rl_shape == input._rl_shape and (dim or _holds_probabilities(target)):
