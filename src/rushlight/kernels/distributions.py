@@ -17,8 +17,8 @@ import numpy as np
 
 from ..jit.language import Array, kernel, loop
 from . import casts
-from .pointwise import LARGE
-from .twister import Stream
+from .pointwise import LARGE, copy
+from .twister import Stream, as_bools
 
 _BLOCK = 16_384  # elements drawn at a time, so that temporaries stay in the second-level cache
 _GROUP = 16  # dense arrays get their normal numbers in groups of this many
@@ -163,6 +163,9 @@ def log_normal(stream: Stream, out: np.ndarray, mean: float, std: float) -> None
 def bernoulli(stream: Stream, out: np.ndarray, p: float) -> None:
     """Ones with probability `p`, and otherwise zeros."""
     flat, limit = _flat(out), math.ceil(p * 2**53)
+    if out.size >= LARGE and casts.compiled(out.dtype) and isinstance(flat, np.ndarray):
+        copy(flat, as_bools(stream.trials(1, out.size, p), out.size)[0])
+        return
     for part, size in _blocks(out.size):
         flat[part] = casts.cast(stream.long_words(size) & (2**53 - 1) < limit, out.dtype)
 

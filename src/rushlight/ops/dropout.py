@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
-from ..core.dtypes import bool_
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from ..core.dtypes import bool_, dtype, int32
 from ..core.execute import check_no_repeats, check_writable
+from ..core.generator import default_generator
+from ..core.op import Fused
 from ..core.state import local
-from ..core.tensor import Tensor
+from ..core.tensor import Spec, Tensor, from_array
 from ..core.views import check_in_place
-from .namespace import function
+from ..kernels import casts
+from ..kernels.dropout import scale_kept
+from ..kernels.twister import LOCK
+from .namespace import FUNCTIONS, function
 from .sampling import bernoulli_like
+
+_SMALLEST = 2048  # elements; fewer are not worth compiling a kernel for
 
 
 def _drops_any(name: str, input: Tensor, p: float, train: bool) -> bool:
@@ -47,10 +59,61 @@ def _channel_mask(input: Tensor, p: float) -> Tensor:
     return _mask(input.new_empty(*input.shape[:2], *[1] * (input.ndim - 2)), p)
 
 
+def _scale_on_ops(x: Tensor, kept: Tensor, factor: float) -> Tensor:
+    bits = (kept.unsqueeze(1) >> FUNCTIONS["arange"](32, dtype=int32, device=kept.device)) & 1
+    scaled: Tensor = x * (bits.flatten()[: x.numel()].view(x.shape).to(x.dtype) * factor)
+    return scaled
+
+
+#: The short cut for a product with `_mask`. Its backward keeps a bit for each element.
+_scale_kept = Fused(
+    "scale_kept(Tensor input, Tensor kept, float factor) -> Tensor", _scale_on_ops, "rushlight"
+)
+_scale_kept.node_name = "MulBackward0"
+_scale_kept.vjp(input=lambda grad, kept, factor: _scale_kept.apply(grad.contiguous(), kept, factor))
+_scale_kept.kernel(
+    lambda out, x, kept, factor: scale_kept(x.reshape(-1), kept, float(factor), out.reshape(-1))
+)
+
+
+def _has_kernel(x: Tensor) -> bool:
+    return x._rl_dtype.is_floating_point and casts.compiled(x._rl_dtype._numpy)
+
+
+@_scale_kept.meta
+def _(x: Tensor, kept: Tensor, factor: float) -> Spec:
+    if not (
+        _has_kernel(x) and kept._rl_dtype is int32 and kept._rl_shape == (-(-x.numel() // 32),)
+    ):
+        raise RuntimeError(
+            f"scale_kept: no kernel takes a {x.dtype} input of shape {list(x.shape)} with "
+            f"{kept.dtype} bits of shape {list(kept.shape)}"
+        )
+    return Spec(x._rl_shape, x._rl_dtype)
+
+
+@lru_cache(maxsize=64)
+def _factor(keep: float, like: dtype) -> float:
+    """What `_mask` holds for an element that is kept."""
+    quotient = 1 / np.array([keep], like._compute._numpy)
+    return float(casts.widened(casts.cast(quotient, like._numpy))[0])
+
+
+def _dropped(x: Tensor, p: Any) -> Tensor:
+    plain = local.state.plain and x._rl_plain and x._rl_array is not None and x._rl_strides is None
+    if not (plain and x._rl_array.size >= _SMALLEST and p < 1 and _has_kernel(x)):
+        return x * _mask(x, p)
+    keep = 1 - float(p)
+    with LOCK:
+        kept = from_array(default_generator._stream.trials(1, x._rl_array.size, keep)[0])
+    out: Tensor = _scale_kept.apply(x, kept, _factor(keep, x._rl_dtype))
+    return out
+
+
 @function()
 def dropout(input: Tensor, p: float, train: bool) -> Tensor:
     """If `train`, zero each element with probability `p`, and divide the rest by `1 - p`."""
-    return input * _mask(input, p) if _drops_any("dropout", input, p, train) else input
+    return _dropped(input, p) if _drops_any("dropout", input, p, train) else input
 
 
 @function()
