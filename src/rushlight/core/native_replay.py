@@ -199,15 +199,29 @@ class _Replay:
         return self.call.own(python_api("PyArray_NewFromDescr", *arguments))
 
     def compute(self, recipe: Value) -> Value:
-        """Make a new tensor, and run the kernel."""
-        call, known, arrays, out = self.call, self.known, self.arrays, Variable(0)
-        allocate = field(recipe, Recipe, "allocate")
-        with when(allocate == known.none):
-            result = items(field(recipe, Recipe, "results"))[0]
-            out.set(self.tensor(self.array(result), result, counter=call.new_list(known.zero)))
-        with when(allocate != known.none):
-            out.set(call.call(allocate))
-        arrays.words[0], count = _of(out.get(), "array"), arrays.count.get()
+        """Make a new tensor or a tuple of them, and run the kernel."""
+        call, known, arrays = self.call, self.known, self.arrays
+        results, several = field(recipe, Recipe, "results"), _is_several(recipe, known)
+        out, count = Variable(0), arrays.count.get()
+        with when(several):
+            out.set(call.own(python_api("PyTuple_New", length(results))))
+            arrays.words[0] = call.new_list()
+        for place in loop(length(results)):
+            result, made, array = items(results)[place], *map(Variable, [known.none] * 2)
+            with when(result != known.none):
+                allocate = field(result, Result, "allocate")
+                with when(allocate == known.none):
+                    fresh = self.array(result)
+                    made.set(self.tensor(fresh, result, counter=call.new_list(known.zero)))
+                with when(allocate != known.none):
+                    made.set(call.call(allocate))
+                array.set(_of(made.get(), "array"))
+            with when(several):
+                items(out.get())[place] = shared(made.get())
+                call.append(arrays.words[0], array.get())
+            with when(~several):
+                out.set(made.get())
+                arrays.words[0] = array.get()
         listed = field(recipe, Recipe, "listed")
         with when(length(listed) != 0):
             together = call.own(python_api("PyList_New", count))
@@ -290,7 +304,7 @@ class _Replay:
         call, x = self.call, self.call.arguments[0]
         storage, results = self.storage(x), field(recipe, Recipe, "results")
         pieces, out = Variable(0), Variable(0)
-        with when(field(recipe, Recipe, "several") == self.known.true):
+        with when(_is_several(recipe, self.known)):
             pieces.set(call.own(python_api("PyTuple_New", length(results))))
         for place in loop(length(results)):
             mark = call.mark()
@@ -365,6 +379,10 @@ class _Replay:
         for place in loop(call.count):
             given[place + 1] = call.arguments[place]
         return objects.call_with(function, given, call.count + 1)
+
+
+def _is_several(recipe: Value, known: _Known) -> Value:
+    return field(recipe, Recipe, "several") == known.true
 
 
 def _numbers(result: Value) -> Pointer:

@@ -34,6 +34,8 @@ class Op:
     # Rarely set, so here: CPython gives an object with over 30 attributes a slower layout.
     same_rule: Callable[..., Any] | None = None
     launcher_rule: Callable[..., Any] | None = None
+    #: What takes a call that has no keywords: see `plans.keep_recipes`.
+    by_position: Callable[..., Any] | None = None
     checks_values = False
     inverse_rule: Callable[..., Tensor] | None = None
     #: For a composite that PyTorch's handlers never see: what runs when one is looking.
@@ -86,6 +88,8 @@ class Op:
     # Calling
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if self.by_position is not None and not kwargs:
+            return self.by_position(*args)
         bound: Sequence[Any] = self._schema.bind(args, kwargs)
         if self.normalize_rule is not None:
             bound = self.normalize_rule(*bound)

@@ -11,7 +11,6 @@ serve only plain tensors with data, whose sizes are never symbolic, and they hol
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -19,6 +18,7 @@ import numpy as np
 from ..kernels import buffers
 from ..kernels.quiet import quiet
 from . import devices, dtypes, replay
+from .execute import map_results
 from .geometry import Shape, Size
 from .history import record
 from .state import local
@@ -67,9 +67,9 @@ def kernel_launch(op: Op, operands: Sequence[Any]) -> Launch:
     fixed = [None if n in places else operand for n, operand in enumerate(operands)]
     if places == list(range(len(places))):
         rest = tuple(fixed[len(places) :])
-        return lambda *arrays: kernel(*arrays, *rest)
+        return (lambda *arrays: kernel(*arrays, *rest)) if rest else kernel
 
-    def launch(out: np.ndarray, *arrays: np.ndarray) -> None:
+    def launch(out: Any, *arrays: np.ndarray) -> None:
         given = fixed.copy()
         for place, array in zip(places, arrays):
             given[place] = array
@@ -129,6 +129,8 @@ def _described(args: tuple[Any, ...]) -> tuple[Any, list[np.ndarray], bool] | No
             for item in t:
                 if type(item) is int:
                     key += (item,)
+                elif type(item) is bool:
+                    key += (bool, item)
                 elif isinstance(item, Tensor) and item._rl_plain and item._rl_array is not None:
                     key += (item._rl_dtype, item._rl_shape, item._rl_strides)
                     arrays.append(item._rl_array)
@@ -141,13 +143,8 @@ def _described(args: tuple[Any, ...]) -> tuple[Any, list[np.ndarray], bool] | No
 
 
 def _recipe(plan: _Plan, args: tuple[Any, ...], wanted: bool) -> replay.Recipe:
-    shape, strides, dtype = plan.shape, plan.strides, plan.dtype
-    recipe = replay.Recipe(
-        (replay.result(shape, strides, dtype),),
-        plan.launch,
-        getattr(plan.launch, "listed", []),
-        None if plan.empty is np.empty else partial(allocate, Spec(shape, dtype, strides)),
-    )
+    result = replay.new_result(Spec(plan.shape, plan.dtype, plan.strides))
+    recipe = replay.Recipe((result,), plan.launch, getattr(plan.launch, "listed", []))
     return replay.with_history(recipe, plan.op, plan.bound, plan.places, args) if wanted else recipe
 
 
@@ -196,3 +193,54 @@ def planned(choose: Op | Callable[[tuple[Any, ...]], Op]) -> Callable[..., Any]:
     """A `Planner` as a function."""
     planner = Planner(choose)
     return replay.replayed(planner.call, planner.learn)
+
+
+def recipe_for(op: Op, args: tuple[Any, ...], bound: Sequence[Any]) -> replay.Recipe | None:
+    """For a call with `args` that has just succeeded, and that reached the op's rules as `bound`.
+
+    The op makes one new tensor or a tuple of them, and takes no list of tensors.
+    """
+    found = _described(args)
+    places = [n for n in op.tensor_positions if isinstance(bound[n], Tensor)]
+    if found is None or len(found[1]) != len(places):
+        return None
+    if not all(n < len(args) and bound[n] is args[n] for n in places):
+        return None
+    if found[2] and op.derivative is None:  # a fused op then runs its body
+        return None
+    specs = op.meta_rule(*bound)
+    several = type(specs) is not Spec
+    first = next(filter(None, specs), None) if several else specs
+    if first is None or first.device is devices.META or type(specs) is list:
+        return None
+    operands = (*op.map_tensors(_array_of, bound), *first.extra)
+    launch = None
+    if op.launcher_rule is not None:
+        launch = op.launcher_rule(map_results(lambda s: allocate(s)._rl_array, specs), *operands)
+    launch = launch or kernel_launch(op, operands)
+    results = tuple([spec and replay.new_result(spec) for spec in (specs if several else [specs])])
+    recipe = replay.Recipe(results, launch, getattr(launch, "listed", []), several=several)
+    rest = [None if n in places else arg for n, arg in enumerate(bound)]
+    return replay.with_history(recipe, op, rest, places, args) if found[2] else recipe
+
+
+def keep_recipes(op: Op) -> None:
+    """Have the hot calls of an op replayed, whether they come through `apply` or not.
+
+    Its rules may read only the layouts of its tensors, its other arguments and the default dtype.
+    """
+    apply = op.apply
+
+    def call(*args: Any) -> Any:
+        return op.apply(*op.bind(*args))
+
+    def learn_apply(args: tuple[Any, ...]) -> tuple[replay.Recipe | None, Any]:
+        out = apply(*args)
+        return recipe_for(op, args, args), out
+
+    def learn_call(args: tuple[Any, ...]) -> tuple[replay.Recipe | None, Any]:
+        out = apply(*(bound := op.bind(*args)))
+        return recipe_for(op, args, bound), out
+
+    op.apply = replay.replayed(apply, learn_apply)  # type: ignore[method-assign]
+    op.by_position = replay.replayed(call, learn_call)

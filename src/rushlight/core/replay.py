@@ -18,11 +18,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from .. import settings
+from ..kernels import buffers
 from . import dtypes
 from .derivative import Plan
-from .geometry import Shape
+from .geometry import Shape, contiguous_strides
 from .history import plan_for, record
-from .tensor import Tensor
+from .tensor import Spec, Tensor, allocate, lies_in_rows
 
 if TYPE_CHECKING:
     from .op import Op
@@ -49,6 +50,9 @@ class Result(NamedTuple):
     numpy_dtype: np.dtype
     numbers: np.ndarray
     steps: Steps  # for a view
+    allocate: Callable[[], Tensor] | None = (
+        None  # for a new tensor, unless NumPy's allocator serves
+    )
 
 
 class Saved(NamedTuple):
@@ -66,12 +70,11 @@ class History(NamedTuple):
 
 
 class Recipe(NamedTuple):
-    results: tuple[Result, ...]
+    results: tuple[Any, ...]  # each a `Result`, or None for one of several that is not wanted
     launch: Callable[..., Any] | None = None  # None for views of the first argument
     listed: list[Any] = []  # noqa: RUF012 (see `kernels.pointwise.listed_launch`)
-    allocate: Callable[[], Tensor] | None = None  # None if NumPy's allocator serves
     origin: Origin | None = None
-    several: bool = False
+    several: bool = False  # whether they make a tuple, and their arrays a list for `launch`
     record: Callable[..., None] | None = None  # `record(out, *args)`, if gradients are wanted
     history: History | None = None  # the same, where native code can do it
     constants: Any = None  # the key holds their addresses, which must not be used again
@@ -84,6 +87,14 @@ def result(
     apart = [stride * dtype.itemsize for stride in strides] if steps and strides else []
     numbers = [len(shape), skip, skip * dtype.itemsize, bool(apart), *shape, *apart]
     return Result(shape, strides, dtype, dtype._numpy, np.array(numbers, np.int64), steps)
+
+
+def new_result(spec: Spec) -> Result:
+    shape, strides, dtype = spec.shape, spec.strides, spec.dtype
+    made = result(shape, None if strides == contiguous_strides(shape) else strides, dtype)
+    if lies_in_rows(spec) and buffers.allocator(spec.bytes_needed()) is np.empty:
+        return made
+    return made._replace(allocate=partial(allocate, Spec(shape, dtype, strides)))
 
 
 def filled(bound: Sequence[Any], places: Sequence[int], args: Sequence[Any]) -> list[Any]:
@@ -99,10 +110,10 @@ def with_history(
     recipe: Recipe, op: Op, bound: Sequence[Any], places: Sequence[int], args: Sequence[Any]
 ) -> Recipe:
     """`recipe`, recording `op` on the arguments `bound`, of which `places` come from the call."""
-    if not (op.differentiable and recipe.results[0].dtype._differentiable):
+    if not (op.differentiable and (recipe.several or recipe.results[0].dtype._differentiable)):
         return recipe
     recipe = recipe._replace(record=lambda out, *args: record(op, filled(bound, places, args), out))
-    if op.derivative is None or op.list_positions:
+    if op.derivative is None or op.list_positions or recipe.several:
         return recipe
     plan, edges = plan_for(op, filled(bound, places, args))
     sources = [

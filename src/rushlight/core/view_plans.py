@@ -16,7 +16,7 @@ from .state import local
 from .tensor import Tensor, own_storage
 from .views import Origin, Steps, View
 
-_MOST_PIECES = 16  # so that no plan is large
+_MOST_PIECES = _MOST_STEPS = 16  # so that no plan is large
 _NO_GRAD = Origin.NO_GRAD
 _new, _ndarray = object.__new__, np.ndarray
 
@@ -40,6 +40,8 @@ def _learn(source: Tensor, out: Any) -> _Plan | None:
     while chain is not start:
         chain, step = chain
         steps.append(step)
+    if not 0 < len(steps) <= _MOST_STEPS:
+        return None
     strides, size = out._rl_strides, out._rl_dtype.itemsize
     byte_strides = strides and tuple([stride * size for stride in strides])
     skip = out._rl_offset - source._rl_offset

@@ -69,8 +69,8 @@ from . import (  # noqa: F401 (each registers its ops)
 from . import arrays, layers, linear_algebra, mathematical, spatial  # noqa: F401
 
 # isort: split
-# These derive their ops from the families above.
-from . import foreach, foreach_reductions, loss_scaling  # noqa: F401
+# These build on the ops above.
+from . import foreach, foreach_reductions, loss_scaling, recipes  # noqa: F401
 from .extensions import load_library as load_library
 
 loaded_libraries: set[str] = set()

@@ -1,0 +1,14 @@
+"""The ops, besides those with plans, whose hot calls are replayed. See Note [Replay].
+
+The layers of most models come to these, and their rules read nothing but layouts and arguments.
+"""
+
+from ..core.op import TABLE
+from ..core.plans import keep_recipes
+
+_ATEN = ("addmm", "bmm", "embedding", "gather", "index_select", "mm")
+_OURS = ("affine", "affine_activation", "affine_backward", "normalize", "normalize_backward")
+
+for _space, _names in (("aten", _ATEN), ("rushlight", _OURS)):
+    for _name in _names:
+        keep_recipes(getattr(TABLE[_space], _name).default)
