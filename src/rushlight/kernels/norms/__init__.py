@@ -11,6 +11,6 @@ mean and a variance, and in where the weight and bias apply:
     given    like batch, with known statistics      for each channel
 
 `fused` does a whole unit while it is in the cache. `split` reduces in one pass and applies in
-another, for channels-last data, masks, and units too few to occupy the threads. `reference` is the
-NumPy form.
+another, for channels-last data, masks, and units too few to occupy the threads. `given` is a short
+cut for inference. `reference` is the NumPy form.
 """

@@ -14,7 +14,7 @@ from ...backends import cudnn
 from ...core.tensor import Tensor
 from ...ops import norms
 from ...ops.namespace import FUNCTIONS, write_out
-from ...ops.norm_shortcuts import infer_rows
+from ...ops.norm_shortcuts import infer_channels, infer_rows
 
 __all__ = [
     "batch_norm", "group_norm", "instance_norm", "layer_norm", "local_response_norm", "normalize",
@@ -52,6 +52,10 @@ def batch_norm(
         )
     if eps < 0:
         raise ValueError(f"batch_norm eps must be non-negative, but got {eps}")
+    if training is False and mask is None and type(momentum) is float:
+        out = infer_channels(input, (running_mean, running_var, weight, bias), eps)
+        if out is not None:
+            return out
     args = input, weight, bias, running_mean, running_var, training, momentum, eps
     if mask is None:
         return norms.batch_norm(*args, cudnn.enabled)
