@@ -67,17 +67,18 @@ def pad_boxes(
 
 
 def _maker(launch: Any, shape: Shape, dtype: np.dtype) -> Callable[[np.ndarray], np.ndarray]:
+    room = (math.prod(shape) + _LINE_BYTES // dtype.itemsize,)  # a vector may start at the last
+
     def make(x: np.ndarray) -> np.ndarray:
-        launch([canvas := buffers.empty(shape, dtype), x])
+        launch([canvas := buffers.empty(room, dtype), x])
         return canvas
 
     return make
 
 
-def channels_last(x: View, before: Shape, extent: Shape, dtype: np.dtype, unit: int = 1) -> Canvas:
-    """Zeros follow each position's channels, up to a multiple of `unit`."""
+def channels_last(x: View, before: Shape, extent: Shape, dtype: np.dtype) -> Canvas:
     (images, channels), size = x.shape[:2], dtype.itemsize
-    pitch = pieces(channels, unit) * unit
+    pitch = channels
     if pitch * size % (8 * _LINE_BYTES) == 0:  # or positions would crowd into a few cache sets
         pitch += _LINE_BYTES // size
     shape = (images, *extent, pitch)

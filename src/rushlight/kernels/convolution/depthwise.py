@@ -4,6 +4,7 @@ A task copies a box of a few channels to its stack, padded and with the channels
 kernel fills its vectors for every layout, stride and size of plane.
 """
 
+# ruff: noqa: B023 (the body of a kernel's loop runs once)
 from __future__ import annotations
 
 import math
@@ -110,8 +111,8 @@ def filter_channels(
         window.fill(taps, 0, count)
         filters = w + dot((1, n * boxes + number, left), ws)
         result = out + dot((1, n, left), outs) + dot(firsts, out_strides)
-        at_taps = (lambda j: weights.at(j * width).address), (lambda j: filters + window.second[j])  # noqa: B023
-        at_positions = (lambda j: lines.at(j * width).address), (lambda j: result + walk.second[j])  # noqa: B023
+        at_taps = (lambda j: weights.at(j * width).address), filters, window.second
+        at_positions = (lambda j: lines.at(j * width).address), result, walk.second
         zero(weights.address, type, (count + 8) * width)
         if backward:
             with when(live < width):

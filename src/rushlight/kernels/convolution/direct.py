@@ -5,6 +5,7 @@ kernel broadcasts it from there, against vectors of filters. Exchanging the two 
 output's gradient in the place of the weight, gives the weight's gradient.
 """
 
+# ruff: noqa: B023 (the body of a kernel's loop runs once)
 from __future__ import annotations
 
 import math
@@ -13,22 +14,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...jit import target
 from ...jit.language import (
     Fixed,
-    Lanes,
     List,
     Pointer,
     Value,
+    int64,
     kernel,
     loop,
     parallel,
     scratch,
     when,
 )
+from ...jit.values import select
 from .. import buffers
 from ..products import tiles
-from ..products.tiles import ROWS, Tile, vectors_at
+from ..products.tiles import ROWS, vectors_at
 from . import canvases
 from .panels import RUN, Alarm, Walk, addresses, digits, dot, elements, least, move, zero
 from .problems import (
@@ -44,6 +45,7 @@ from .problems import (
     register_lanes,
     type_for,
 )
+from .sums import add_products, tile_vectors
 
 #: The packed operand stays in the first-level cache, and the sums of a task in the second.
 _PANEL_BYTES = 16 << 10
@@ -86,7 +88,7 @@ def multiply_patches(
     (type, across), s, alarm = fixed, _Sizes(*sizes), Alarm()
     (out, x, factor), bias = addresses(arrays, 3), elements(arrays, 3, type)
     lanes = tiles.register_lanes(type)
-    width = across * lanes
+    width, line = across * lanes, 512 // type.bits
     most_rows, most_steps = _capacity(width * type.bits // 8)
     counts = pieces(s.steps, s.task_steps), pieces(s.rows, s.task_rows), pieces(s.columns, width)
     work = s.groups * s.rows * counts[2] * (s.steps + width)
@@ -101,48 +103,42 @@ def multiply_patches(
         down, along = Walk(most_rows), Walk(most_steps)
         down.fill(rows, top, height)
 
+        initial, hints = scratch(type, width), scratch(int64, most_steps)
         with when(columns < width):
             zero(panel.address, type, s.panel_steps * width)
+            zero(initial.address, type, width)
         for f in loop(columns):
-            panel[f] = bias[group * s.columns + left + f]
-        initial = vectors_at(panel, 0, across)
-        for i in loop(pieces(height, ROWS) * ROWS):
-            for v, vector in enumerate(initial):
-                sums[Lanes(i * width + v * lanes, lanes)] = vector
+            initial[f] = bias[group * s.columns + left + f]
 
-        end = least((part + 1) * s.task_steps, s.steps)
-        for start in loop(part * s.task_steps, end, s.panel_steps):
+        begin, end = part * s.task_steps, least((part + 1) * s.task_steps, s.steps)
+        for start in loop(begin, end, s.panel_steps):
             count = least(end - start, s.panel_steps)
             along.fill(steps, start, count)
-            places = (lambda j: panel.at(j * width).address), (lambda j: origin + along.second[j])  # noqa: B023
+            places = (lambda j: panel.at(j * width).address), origin, along.second
             move(type, *places, count, columns, factors[2], True)
-            for i in loop(0, height, ROWS):
-                bases, tile = (
-                    [source + down.first[i + r] for r in range(ROWS)],
-                    Tile(type, ROWS, across),
-                )
-                for j in loop(count):
-                    step = along.first[j]
-                    scalars = [Pointer(base + step, type)[0] for base in bases]
-                    tile.add_outer(scalars, vectors_at(panel, j * width, across))
-                corner = i * width
-                for n, total in enumerate(total for row in tile.values() for total in row):
-                    at = Lanes(corner + n * lanes, lanes)
-                    sums[at] = sums[at] + total
+
+            # Each of the first tiles asks for a line's worth of the next panel's columns.
+            more = start + count < end
+            following = digits(select(more, start + count, begin), [axis[0] for axis in steps[1:]])
+            ahead = origin + dot(following, [axis[2] for axis in steps]) - along.second[0]
+            ahead += select(more, 0, width * factors[2])
+            for j in loop(count):
+                hints[j] = along.second[j] + (j & (line - 1)) * factors[2]
+
+            def fetch(tile: Value) -> Any:
+                base = ahead + least(tile, pieces(width, line) - 1) * line * factors[2]
+                return lambda j: Pointer(base, type).prefetch(0, hints[j])
+
+            patches = (lambda i: source + down.first[i]), along.first.__getitem__
+            add_products(
+                sums, initial, start == begin, *patches, panel, height, count, width, across, fetch
+            )
 
         first, *others = vectors_at(sums, 0, across)
         alarm.check(sum(others, first))
-        places = (lambda i: sums.at(i * width).address), (lambda i: result + down.second[i])  # noqa: B023
+        places = (lambda i: sums.at(i * width).address), result, down.second
         move(type, *places, height, columns, outs[2], False)
     return alarm.result()
-
-
-def tile_vectors(columns: int, dtype: np.dtype) -> int:
-    """Registers across a tile: the most that leave few of their lanes idle."""
-    lanes, across = register_lanes(dtype), 4 if target.current().registers == 32 else 2
-    if across == 4 and pieces(columns, 4 * lanes) * 4 > 1.15 * pieces(columns, 2 * lanes) * 2:
-        across = 2
-    return 1 if columns <= lanes else across
 
 
 def _launcher(
@@ -204,8 +200,12 @@ def forward(problems: Sequence[Correlation], dtype: np.dtype) -> Run:
     launches = []
     for problem, canvas in zip(problems, views):
         out, x, w = _operands(problem, canvas)
-        operands = (*out, 0), x, w
-        launches.append(_launcher(*_walks(problem, canvas), problem, dtype, operands, False)[0])
+        positions, taps = _walks(problem, canvas)
+        for n, (size, a, b) in enumerate(taps):
+            if b < 0:  # weights are packed in runs, which must go forwards
+                x, w = (x[0] + (size - 1) * a, *x[1:]), (w[0] + (size - 1) * b, *w[1:])
+                taps[n] = size, -a, -b
+        launches.append(_launcher(positions, taps, problem, dtype, ((*out, 0), x, w), False)[0])
 
     def run(out: np.ndarray, x: np.ndarray, w: np.ndarray, bias: np.ndarray) -> bool:
         arrays = [out, make_canvas(x), w, bias]

@@ -3,12 +3,14 @@
 Everything here is traced into kernels. Places and strides are in bytes.
 """
 
+# ruff: noqa: B023 (the body of a kernel's loop runs once)
 from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
+from ...jit.builder import active
 from ...jit.language import (
     ArrayHeader,
     Lanes,
@@ -18,13 +20,14 @@ from ...jit.language import (
     Value,
     Variable,
     as_value,
+    first_lanes,
     fold,
     int64,
     lanes,
     loop,
     repeat_while,
     scratch,
-    shuffle,
+    transposed,
     when,
 )
 from ...jit.values import intrinsic, lane_numbers, select
@@ -33,7 +36,7 @@ from .problems import Axis
 
 Place = Callable[[Value], Value]
 
-#: Positions that are transposed together. Short runs are common, and longer ones gain little.
+#: Entries of a table that are written together, and scattered positions that are moved together.
 RUN = 4
 #: Entries past the end of a table that may be written or read.
 _SLACK = 16
@@ -84,6 +87,12 @@ class Alarm:
         self._flag = scratch(int64, 1)
         self._flag[0] = 0
 
+    @staticmethod
+    def note(seen: Variable, vector: Value) -> Value:
+        """`vector`, after adding it to a total that is to be checked."""
+        seen.set(seen.get() + vector)
+        return vector
+
     def check(self, vector: Value) -> None:
         with when(fold(vector * 0) != 0):
             self._flag.atomic("xchg", 0, 1)
@@ -121,76 +130,67 @@ class Walk:
         self.first[Lanes(count, _SLACK // 2)] = self.first[0]
 
 
-def _turned(vectors: list[Value]) -> list[Value]:
-    """Transpose each square of `RUN` lanes."""
-    width = vectors[0].lanes
+def _transpose(type: Type, source: Place, target: Place, height: Value, width: Value) -> None:
+    """Turn `height` rows of `width` elements about. Neither is more than a register holds."""
+    size, start = register_lanes(type), as_value(0, int64)
+    across, down = first_lanes(start, width, size), first_lanes(start, height, size)
+    columns = transposed([Pointer(source(least(n, height - 1)), type)[across] for n in range(size)])
 
-    def mixed(a: Value, b: Value, *picks: int) -> Value:
-        order = [s + n % RUN + n // RUN * width for s in range(0, width, RUN) for n in picks]
-        return shuffle(a, b, order)
+    def store(index: Lanes) -> None:
+        # Spare columns land on the last, which is written after them.
+        for n in reversed(range(size)):
+            Pointer(target(least(n, width - 1)), type)[index] = columns[n]
 
-    low = [mixed(*vectors[n : n + 2], 0, 4, 1, 5) for n in (0, 2)]
-    high = [mixed(*vectors[n : n + 2], 2, 6, 3, 7) for n in (0, 2)]
-    return [mixed(*half, *picks) for half in (low, high) for picks in ((0, 1, 4, 5), (2, 3, 6, 7))]
-
-
-def _transpose(rows: list[Pointer], planes: list[Pointer], inward: bool) -> None:
-    start = as_value(0, int64)
-    run, across = Lanes(start, RUN), Lanes(start, len(planes))
-    if inward:
-        runs = [plane[run] for plane in planes]
-        if len(runs) > RUN:
-            runs = [shuffle(a, b, range(2 * RUN)) for a, b in zip(runs, runs[RUN:])]
-        for row, vector in zip(rows, _turned(runs)):
-            row[across] = vector
-    else:
-        for n, vector in enumerate(_turned([row[across] for row in rows])):
-            for first in range(0, len(planes), RUN):
-                planes[first + n][run] = vector.pick(*range(first, first + RUN))
+    if active().target.width == 16:
+        return store(down)
+    with when(height == size):  # without AVX-512, masked stores are slow
+        store(Lanes(start, size))
+    with when(height < size):
+        store(down)
 
 
 def move(
-    type: Type, panel: Place, array: Place, count: Any, channels: Any, stride: Value, inward: bool
-) -> None:
+    type: Type, panel: Place, origin: Value, table: Pointer, count: Any, channels: Any,
+    stride: Value, inward: bool,
+) -> None:  # fmt: skip
     """Copy the channels of `count` positions into a panel, or out of it.
 
-    Position j is at `panel(j)` and at `array(j)`, where its channels are `stride` apart.
+    Position j is at `panel(j)`, and at `origin + table[j]`, where its channels are `stride` apart.
     """
-    size, width = type.bits // 8, 2 * RUN if register_lanes(type) > RUN else RUN
+    size, width = type.bits // 8, register_lanes(type)
 
     def copy(row: Pointer, spread: Pointer, index: Any) -> None:
         target, source = (row, spread) if inward else (spread, row)
         target[index] = source[index]
 
+    def move_run(j: Value, c: Value, live: Value) -> Value:
+        """Move some channels of the positions from j that are neighbours, and count those."""
+        first, numbers = table[j], lane_numbers(width)
+        follows = table[Lanes(j, width)] == lane_numbers(width, int64) * size + first
+        run = least(fold(select(follows, width, numbers), least).to(int64), count - j)
+        corner = origin + first + c * stride
+        rows, planes = (lambda n: panel(j + n) + c * size), (lambda n: corner + n * stride)
+        square = run * live > 2 * width
+        with when(square):
+            _transpose(type, *((planes, rows, live, run) if inward else (rows, planes, run, live)))
+        with when(~square):
+            some = [least(n, count - j - 1) for n in range(RUN)]
+            pairs = [(Pointer(rows(n), type), origin + table[j + n] + c * stride) for n in some]
+            for index in loop(live):
+                for row, place in pairs:
+                    copy(row, Pointer(place, type, "any", stride), index)
+        return select(square, run, RUN)
+
     with when(stride == size):
         for j in loop(count):
-            row, spread = Pointer(panel(j), type), Pointer(array(j), type)
+            row, spread = Pointer(panel(j), type), Pointer(origin + table[j], type)
             for index in lanes(channels):
                 copy(row, spread, index)
     with when(stride != size):
         for c in loop(0, channels, width):
-            whole, done = c + width <= channels, Variable(0, int64)
-            with repeat_while(lambda: done.get() < count):  # noqa: B023
-                j = done.get()
-                place = array(j)
-                runs = whole & (j + RUN <= count)
-                for n in range(1, RUN):
-                    runs = runs & (array(j + n) == place + n * size)
-                spread = Pointer(place, type, "any", stride).at(c)
-                with when(runs):
-                    rows = [Pointer(panel(j + n), type).at(c) for n in range(RUN)]
-                    planes = [Pointer(spread.at(n).address, type) for n in range(width)]
-                    _transpose(rows, planes, inward)
-                    done.set(j + RUN)
-                with when(~runs):
-                    row = Pointer(panel(j), type).at(c)
-                    with when(whole):
-                        for n in range(width):
-                            copy(row, spread, n)
-                    with when(~whole):
-                        for index in loop(channels - c):  # type: ignore[assignment]
-                            copy(row, spread, index)
-                    done.set(j + 1)
+            live, done = least(channels - c, width), Variable(0, int64)
+            with repeat_while(lambda: done.get() < count):
+                done.set(done.get() + move_run(done.get(), c, live))
 
 
 def _box_rows(sizes: Sequence[Value], strides: Sequence[Any]) -> Iterator[Value]:
@@ -225,5 +225,13 @@ def fill_box(
     for start in loop(0, total, _STRETCH):
         count = least(total - start, _STRETCH)
         walk.fill(list(zip(counts, pitches, strides)), start, count)
-        panel, array = (lambda j: target + walk.first[j]), (lambda j: origin + walk.second[j])
-        move(type, panel, array, count, channels, stride, True)
+        move(
+            type,
+            lambda j: target + walk.first[j],
+            origin,
+            walk.second,
+            count,
+            channels,
+            stride,
+            True,
+        )

@@ -7,14 +7,15 @@ zero, and results are dense.
 from __future__ import annotations
 
 import math
-from functools import cache, lru_cache
+from collections.abc import Callable
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
 
 from .. import buffers, casts
 from ..pointwise import MEDIUM, copy
-from . import depthwise, direct, problems
+from . import depthwise, direct, planar, problems, winograd
 from .columns import Convolution
 from .problems import DIMS, Correlation, Run
 
@@ -36,7 +37,26 @@ def _fill(out: np.ndarray, bias: np.ndarray) -> None:
     copy(out, per_channel.reshape(-1, *[1] * (out.ndim - 2)))
 
 
+def _guarded(quick: Run, plan: Callable[[], Run]) -> Run:
+    """`quick`, and then the planned run if its results were not finite."""
+    careful = cache(plan)
+    return lambda *arrays: quick(*arrays) and careful()(*arrays)
+
+
+def _weight_gradient(problem: Correlation, dtype: np.dtype) -> Run:
+    if depthwise.suits(problem):
+        return depthwise.weight_gradient(problem, dtype)
+    plan = partial(direct.weight_gradient, problem, dtype)
+    if winograd.suits(problem, dtype):
+        return _guarded(winograd.weight_gradient(problem, dtype), plan)
+    return plan()
+
+
 def _correlate(parts: list[Correlation], dtype: np.dtype) -> Run:
+    if all(planar.suits(part, dtype) for part in parts):
+        return planar.forward(parts, dtype)
+    if len(parts) == 1 and winograd.suits(parts[0], dtype):
+        return _guarded(winograd.forward(parts[0], dtype), partial(direct.forward, parts, dtype))
     if all(map(depthwise.suits, parts)):
         return depthwise.forward(parts, dtype)
     return direct.forward(parts, dtype)
@@ -68,7 +88,7 @@ def _plan(kind: int, dtype: np.dtype, settings: Any, *layouts: Any) -> Run | Non
         return _correlate([problem], dtype)
     if kind == _TRANSPOSED:
         return _transposed(problem, dtype)
-    return (depthwise if depthwise.suits(problem) else direct).weight_gradient(problem, dtype)  # type: ignore[no-any-return]
+    return _weight_gradient(problem, dtype)
 
 
 def _widened(array: np.ndarray, compute: np.dtype, filled: bool) -> np.ndarray:
@@ -104,6 +124,15 @@ def forward(
     out: np.ndarray, x: np.ndarray, w: np.ndarray, bias: Any, settings: Any, compute: np.dtype
 ) -> None:
     _run(_FORWARD, (out, x, w), bias, settings, compute)
+
+
+def prepared(
+    out: np.ndarray, x: np.ndarray, w: np.ndarray, settings: Any
+) -> tuple[Run, np.ndarray] | None:
+    """What `forward` runs for operands that lie like these, and the bias that stands for none."""
+    layouts = out.shape, out.strides, x.shape, x.strides, w.shape, w.strides
+    run = _plan(_FORWARD, x.dtype, settings, *layouts) if x.itemsize > 2 else None
+    return run and (run, _zeros(x.dtype))
 
 
 def transposed(

@@ -158,6 +158,9 @@ def _numbers(settings: Iterable[Any]) -> Iterator[int]:
             yield setting
 
 
-def bound(kernel: Kernel, *settings: Any) -> Callable[[list[np.ndarray]], Any]:
-    """`kernel` with all but its last argument, which is a list of arrays of any layout."""
-    return partial(kernel.specialise(*settings, []), *_numbers(settings))
+def bound(kernel: Kernel, *settings: Any, later: Sequence[Any] = ()) -> Callable[..., Any]:
+    """`kernel` with its first arguments given.
+
+    It then takes the numbers of arguments like `later`, and a list of arrays of any layout.
+    """
+    return partial(kernel.specialise(*settings, *later, []), *_numbers(settings))

@@ -11,6 +11,7 @@ from ..convolution import convolve, for_each_dim
 from ..namespace import function
 from ..padding import constant_pad_nd
 from ..planes import check_tensor
+from .convolution_plans import convolve_plainly
 
 Sizes = int | Sequence[int]
 
@@ -84,7 +85,7 @@ def _define(count: int) -> Any:
         stride, dilation = _listed(stride), _listed(dilation)
         if isinstance(padding, str):
             batch, padding = _pad_by_name(batch, weight, padding, stride, dilation)
-        out = convolve(batch, weight, bias, stride, _listed(padding), dilation, False, (0,), groups)
+        out = convolve_plainly(batch, weight, bias, stride, _listed(padding), dilation, groups)
         return out if input.ndim == batch.ndim else out.squeeze(0)
 
     return _published(conv, name)
