@@ -144,5 +144,12 @@ def test_a_hot_plan_gives_the_same_bits(monkeypatch, dtype):
     torch.ones(pointwise.LARGE).neg()  # loads LLVM
     rng = np.random.default_rng(1)
     x, y = (torch.tensor(rng.normal(size=size), dtype=dtype) for size in [(3, 5, 38), (5, 1)])
-    for call in (lambda: x[..., 1:20] / y, lambda: x[..., 1:20] - 0.1):
-        assert len({described(call()) for _ in range(5)}) == 1
+    part = x[:2, :, 1:20].abs()[..., ::2]
+    calls = """
+        x[..., 1:20] / y; x[..., 1:20] - 0.1; part.sqrt(); part.rsqrt(); part**2; part**3; part**-2
+        part**-0.5; aten.tanh_backward(part, part); aten.sigmoid_backward(part, part)
+        torch.cat([x[..., 5:], x[..., :7]], -1); torch.cat([x[1:], x[:1]]); torch.cat([part, part], 1)
+    """
+    scope = {"x": x, "y": y, "part": part, "torch": torch, "aten": torch.ops.aten}
+    for call in calls.strip().replace("\n", "; ").split("; "):
+        assert len({described(eval(call, scope)) for _ in range(7)}) == 1, call

@@ -168,11 +168,14 @@ class _Facade(ModuleType):
         super().__init__(path, f"rushlight's stand-in for `{path}`.")
         self.__spec__ = ModuleSpec(path, None, is_package=True)
         self.__path__ = []
+        self.__homes__: dict[str, ModuleType] = {}  # where each name was found
         if path in VERSIONS:
             self.__version__ = VERSIONS[path]
 
     def __getattr__(self, name: str) -> Any:
         path = self.__name__
+        if name in (homes := vars(self).get("__homes__", {})):
+            return getattr(homes[name], name)
         if name == "__all__":
             return [name for name in self.__dir__() if not name.startswith("_")]
         child = f"{path}.{name}"
@@ -185,6 +188,7 @@ class _Facade(ModuleType):
                     if hasattr(module, name):
                         if chosen:  # a fixed function or class, so later reads can be plain ones
                             vars(self)[name] = getattr(module, name)
+                        homes[name] = module
                         return getattr(module, name)
         raise AttributeError(f"module {path!r} has no attribute {name!r}: rushlight lacks it")
 

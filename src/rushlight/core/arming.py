@@ -64,7 +64,7 @@ class Entry:
 
     __slots__ = (
         "arity", "armed", "compute", "is_member", "modes", "ordinary", "public", "resting",
-        "undiverted",
+        "shortcut", "undiverted",
     )  # fmt: skip
 
     def __init__(
@@ -75,6 +75,8 @@ class Entry:
         self.armed: CodeType | None = None
         self.ordinary, self.modes = ORDINARY, MODES_IN_USE  # armed code has no globals of ours
         self.undiverted: tuple[Callable[..., Any], CodeType] | None = None
+        #: Takes a call's positional arguments. It gives what their handler would, or else None.
+        self.shortcut: Callable[[tuple[Any, ...]], Any] | None = None
         ENTRIES[public] = self
         if _holds:
             with _lock:
@@ -119,7 +121,15 @@ class Entry:
 
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Run a call that a handler may want. The frame above must be that of `public`."""
-        takers = self.takers(args, kwargs) if local.state.overriding == ENABLED else []
+        enabled = local.state.overriding == ENABLED
+        if self.shortcut is not None and enabled and not (kwargs or MODES_IN_USE):
+            caller = sys._getframe(1).f_back
+            seen = caller is None or not _is_hidden(
+                caller.f_globals.get("__name__"), self.is_member
+            )
+            if seen and (result := self.shortcut(args)) is not None:
+                return result
+        takers = self.takers(args, kwargs) if enabled else []
         if takers or (MODES_IN_USE and active_modes()):
             caller = sys._getframe(1).f_back
             if caller is None or not _is_hidden(caller.f_globals.get("__name__"), self.is_member):

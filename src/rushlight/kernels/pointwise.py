@@ -34,6 +34,8 @@ Formula = Callable[..., Any]
 
 #: Sizes from which a compiled kernel pays: against one NumPy ufunc, and against several.
 LARGE, MEDIUM = 24_000, 2_000
+#: The same for a formula that has no ufunc, whose several NumPy calls take 3 µs or more to start.
+SMALL = 512
 # NumPy takes as long to start on strided or broadcast arrays as to go through _CALL_WORK elements.
 # _HOT_WORK of them take about a millisecond.
 _CALL_WORK, _HOT_WORK = 3_000, 1_000_000

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import Enum
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from ..core.replay import replayed
 from ..core.schema import number
 from ..core.tensor import Spec, Tensor, spec_of
 from ..jit import maths
+from ..jit.vector_powers import QUICK_POWERS
 from ..kernels import casts
 from ..kernels import pointwise as kernels
 from . import shortcuts
@@ -37,8 +39,10 @@ _COEFFICIENTS = ("alpha", "beta", "value", "weight", "threshold")
 _MASKS = ("condition", "mask")
 # The formulas that also compile for complex numbers.
 _COMPLEX_ARITHMETIC = ("add", "sub", "mul", "div")
-# Those whose kernels and ufuncs give the same bits, so that either may serve.
-_CORRECTLY_ROUNDED = ("add", "sub", "mul", "div", "neg")
+# Those whose kernels and NumPy forms give the same bits, so that either may serve.
+_EXACT_UFUNCS = ("add", "sub", "mul", "div", "neg", "sqrt")
+_EXACT_FORMULAS = ("rsqrt", "sigmoid_backward", "tanh_backward")
+_QUICK_POWERS = {n: partial(power, sqrt=maths.sqrt) for n, power in QUICK_POWERS.items()}
 _BOOL = np.dtype(bool)
 
 
@@ -168,7 +172,8 @@ class Family:
         compute = dtype._compute._numpy
         types = [_BOOL if mask else compute for mask in self.masks]
         direct = self.ufunc is not None and tuple(operands[self.arity :]) == self.defaults
-        worthwhile = out.size >= (kernels.LARGE if direct and out.itemsize > 2 else kernels.MEDIUM)
+        least = kernels.LARGE if out.itemsize > 2 else kernels.MEDIUM
+        worthwhile = out.size >= (least if direct else kernels.SMALL)
         if worthwhile and direct and self.prefer_ufunc is not None:
             worthwhile = not self.prefer_ufunc(dtype, *operands)
         compilable = self.compiled and (compute.kind != "b" or self.result is Result.BOOL)
@@ -182,12 +187,17 @@ class Family:
         formula: Any = self.formula
         if worthwhile:
             return kernels.compiled_launch(formula, out, operands, types) if compilable else None
-        if not direct:
-            return kernels.numpy_launch(formula, out, operands, types)
-        launch = kernels.numpy_launch(self.ufunc, out, operands[: self.arity], types)  # type: ignore[arg-type]
-        if launch is None or self.name not in _CORRECTLY_ROUNDED or not dtype.is_floating_point:
-            return launch
+        if direct:
+            launch = kernels.numpy_launch(self.ufunc, out, operands[: self.arity], types)  # type: ignore[arg-type]
+        else:
+            launch = kernels.numpy_launch(formula, out, operands, types)
         rest = [operand for operand in operands if type(operand) is not np.ndarray]
+        if launch is None or not dtype.is_floating_point:
+            return launch
+        if self.name == "pow" and rest and rest[0] in _QUICK_POWERS:
+            formula, rest = _QUICK_POWERS[rest[0]], []
+        elif self.name not in (_EXACT_UFUNCS if direct else _EXACT_FORMULAS):
+            return launch
         return kernels.compiled_when_hot(
             launch,
             out.size,

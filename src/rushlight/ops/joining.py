@@ -14,7 +14,8 @@ from ..core.op import Op
 from ..core.plans import planned
 from ..core.promotion import promote_types
 from ..core.tensor import Spec, Tensor
-from ..kernels.pointwise import LARGE
+from ..kernels.joining import join_launch
+from ..kernels.pointwise import LARGE, compiled_when_hot
 from ..kernels.transposing import copy
 from .checks import check_apart
 from .namespace import function, write_out
@@ -87,7 +88,11 @@ def _suits_numpy(out: np.ndarray, arrays: list[np.ndarray]) -> bool:
 @_cat.launcher
 def _(out: np.ndarray, arrays: list[np.ndarray], dim: int) -> Any:
     if _suits_numpy(out, arrays):
-        return lambda out, *arrays: np.concatenate(arrays, dim, out)
+        return compiled_when_hot(
+            lambda out, *arrays: np.concatenate(arrays, dim, out),
+            min(out.size, LARGE),
+            lambda out, *arrays: join_launch(out, arrays, dim),
+        )
     return lambda out, *arrays: _copy_each(out, arrays, dim)
 
 

@@ -19,7 +19,7 @@ from ..core.schema import NUMBERS
 from ..core.state import local
 from ..core.tensor import Tensor, wrap
 from ..kernels import buffers
-from ..kernels.pointwise import LARGE, MEDIUM, prepare_alike
+from ..kernels.pointwise import LARGE, SMALL, prepare_alike
 from ..kernels.quiet import quiet
 
 if TYPE_CHECKING:
@@ -44,7 +44,7 @@ def _call_and_limit(family: Family, defaults: tuple[Any, ...]) -> tuple[Form, in
 
     def call(*arrays: np.ndarray) -> Any:
         x = arrays[0]
-        if not compiled or x.size < MEDIUM or x.shape != arrays[-1].shape:
+        if not compiled or x.size < SMALL or x.shape != arrays[-1].shape:
             return formula(*(arrays + numbers))
         out = buffers.empty(x.shape, x.dtype)
         native, geometry = prepare_alike(formula, x.dtype, x.size, len(arrays), len(numbers))

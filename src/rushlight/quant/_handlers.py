@@ -30,11 +30,15 @@ class _Tables:
         self._own = WeakKeyDictionary[type, dict[Any, Handler]]()
         self._defaults = WeakKeyDictionary[type, dict[Any, Handler]]()
         self._merged = WeakKeyDictionary[type, dict[Any, Handler]]()
+        #: Sets of classes whose handlers a short cut takes for granted. Any change empties them.
+        self.assumptions: list[set[type]] = []
 
     def add(self, cls: type, func: Any, handler: Handler, default: bool = False) -> None:
         """A `default` gives way to any other handler, even an ancestor's."""
         (self._defaults if default else self._own).setdefault(cls, {})[func] = handler
         self._merged = WeakKeyDictionary()  # descendants that exist already must see it too
+        for classes in self.assumptions:
+            classes.clear()
 
     def fall_back(self, cls: type, handler: Handler) -> None:
         """Handle everything that has no handler of its own."""

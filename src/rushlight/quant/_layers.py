@@ -11,6 +11,8 @@ from typing import Any
 
 from ..autograd import Function
 from ..core import dtypes
+from ..core.arming import ENTRIES
+from ..core.overriding import ORDINARY
 from ..core.state import local
 from ..core.tensor import Tensor
 from ..nn import functional as F
@@ -18,11 +20,15 @@ from ..nn.functional.linear_maps import padding_row
 from ..ops import quantized as ops
 from ..ops.advanced_indexing import POSITION_DTYPES
 from ..ops.namespace import FUNCTIONS
+from ._handlers import FUNCTIONS as HANDLERS
 from ._handlers import as_usual
 from ._operators import aten, handles
 from ._tensors import QuantizedTensor
 
 _AUTOCAST_FROM = (dtypes.float32, dtypes.bfloat16, dtypes.float16)
+#: Our own classes that have been seen to give `F.linear` to `_linear`.
+_HANDLED_HERE: set[type] = set()
+HANDLERS.assumptions.append(_HANDLED_HERE)
 
 
 def _product(x: Tensor, w: Any, bias: Tensor | None, transpose: bool, dynamic: bool) -> Any:
@@ -88,9 +94,32 @@ def _linear_arguments(input: Any, weight: Any, bias: Any = None) -> tuple[Any, A
 
 
 @QuantizedTensor.implements(F.linear)
-def _(func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+def _linear(func: Any, types: Any, args: Any, kwargs: Any) -> Any:
+    cls = types[0]
+    if cls.__module__ == "rushlight.quant" and HANDLERS[cls].get(func) is _linear:
+        _HANDLED_HERE.add(cls)
     out = _layer(*_linear_arguments(*args, **kwargs), True)
     return as_usual(func, types, args, kwargs) if out is None else out
+
+
+def _plain_linear(args: tuple[Any, ...]) -> Any:
+    """`_linear`, for a weight-only layer that needs no gradient. Finding it takes ten calls."""
+    if len(args) != 3:
+        return None
+    (x, w, bias), state = args, local.state
+    if type(w) not in _HANDLED_HERE or type(x) is not Tensor or not state.plain or state.autocast:
+        return None
+    if bias is not None and (type(bias) not in ORDINARY or not isinstance(bias, Tensor)):
+        return None
+    if w.transposed or w.activation_dtype or x._rl_requires_grad or not _has_no_tangent(w):
+        return None
+    if w._rl_requires_grad or (bias is not None and bias._rl_shape != w._rl_shape[:1]):
+        return None
+    scale_dims = 1 if w.activations_per_row else len(x._rl_shape)
+    return ops.planned_matmul(x, w.qdata, w.scale, w.zero_point, bias, True, None, scale_dims)
+
+
+ENTRIES[F.linear].shortcut = _plain_linear
 
 
 @QuantizedTensor.implements([FUNCTIONS["matmul"], Tensor.matmul])

@@ -12,6 +12,7 @@ from ... import settings
 from ...jit import target
 from ...jit.language import Fixed
 from .. import buffers, casts
+from ..pointwise import listed_launch
 from . import panels, reference, streaming
 from .activations import round_rows
 from .formats import CODES, GROUP_UNIT, INT4, INT8, Code, Format
@@ -128,6 +129,11 @@ def product_launch(
         return None
     results, inputs, room = (rows, out.shape[-1]), (rows, columns), (streaming.room(rows, columns),)
     empty, height = buffers.allocator(room[0]), _HEIGHTS.get(rows, _TALLEST)
+    if room[0] <= streaming.STACK_ROOM:
+        listed = streaming.listed_float_dots.specialise(
+            [], rows, matrix[3], bias is not None, height
+        )
+        return listed_launch(listed, rows)
     native = streaming.float_dots.specialise(
         out.reshape(results), x.reshape(inputs), matrix, bias, empty(room, _UINT8), height
     )

@@ -10,15 +10,19 @@ before instead of past the end, and the copy holds zeros for the overlap, so not
 
 from __future__ import annotations
 
+import copy
+import itertools
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...jit import maths
 from ...jit.builder import active
 from ...jit.language import (
+    ELEMENTS,
     Array,
     Fixed,
     Lanes,
+    List,
     Pointer,
     Type,
     Value,
@@ -35,12 +39,13 @@ from ...jit.language import (
     loop,
     pair_dots,
     parallel,
+    scratch,
     shuffle,
     vector_width,
 )
 from ...jit.values import uint8, uint16
 from . import nibbles
-from .formats import E4M3, INT4, INT8, Matrix
+from .formats import E4M3, INT4, INT8, Format, Matrix
 
 #: Rows of weights in the widest tile, and so the fewest that a matrix may have.
 TILE = 4
@@ -209,6 +214,29 @@ def float_dots(
         scale = w.factor if w.group else w.scales[tile.columns] * w.factor
         for m, sums in tile.results():
             out[m, tile.columns] = sums * scale + bias[tile.columns] if bias else sums * scale
+
+
+#: The bytes of stack on which `listed_float_dots` arranges its input.
+STACK_ROOM = 48 << 10
+
+
+@kernel
+def listed_float_dots(
+    arrays: List, rows: Value, format: Format, biased: bool, height: Fixed
+) -> None:
+    """`float_dots` on out, x, the matrix's parts and any bias. The first two may have any rank."""
+    addresses = (arrays[n] for n in itertools.count())
+
+    def take(ndim: int, element: str = "float32") -> Array:
+        return Array(next(addresses), ELEMENTS[element], ndim, "unit")
+
+    out, x, codes, scales = take(0), take(0), take(2, "uint8"), take(2)
+    zeros, bias = take(2) if format.code is INT4 else None, take(1) if biased else None
+    w, space = Matrix(codes, scales, zeros, format), copy.copy(x)
+    for array, width in ((out, w.rows), (x, w.columns)):
+        array.shape, array.strides = (rows, width), (width * 4, as_value(4))
+    space.data = scratch(uint8, STACK_ROOM).address
+    float_dots.function(out, x, (codes, scales, zeros, format), bias, space, height)
 
 
 _TASK_COLUMNS = 512
