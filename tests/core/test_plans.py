@@ -148,7 +148,8 @@ def test_a_hot_plan_gives_the_same_bits(monkeypatch, dtype):
     calls = """
         x[..., 1:20] / y; x[..., 1:20] - 0.1; part.sqrt(); part.rsqrt(); part**2; part**3; part**-2
         part**-0.5; aten.tanh_backward(part, part); aten.sigmoid_backward(part, part)
-        torch.cat([x[..., 5:], x[..., :7]], -1); torch.cat([x[1:], x[:1]]); torch.cat([part, part], 1)
+        torch.cat([x[..., 5:], x[..., :7]], -1); torch.cat([x[1:], x[:1]])
+        torch.cat([part, part], 1)
     """
     scope = {"x": x, "y": y, "part": part, "torch": torch, "aten": torch.ops.aten}
     for call in calls.strip().replace("\n", "; ").split("; "):

@@ -94,12 +94,15 @@ class Pointer:
             symbol, arguments = self._masked("store", index)
             active().call(symbol, "void", raw.spread(index.width).argument, *arguments)
 
-    def prefetch(self, index: Index, ahead: Operand = _AHEAD) -> None:
-        """Start fetching what lies `ahead` bytes past an element. Any address is safe."""
+    def prefetch(self, index: Index, ahead: Operand = _AHEAD, cache: int = 1) -> None:
+        """Start fetching what lies `ahead` bytes past an element, into that level of `cache`.
+
+        Any address is safe.
+        """
         if self.spacing == "unit":
             start = index.start if isinstance(index, Lanes) else index
             place = Pointer(self.address + ahead, self.element)._place(start)
-            hints = ("i32", "0"), ("i32", "3"), ("i32", "1")  # for reading, into the nearest cache
+            hints = ("i32", "0"), ("i32", str(4 - cache)), ("i32", "1")  # data, for reading
             active().call("llvm.prefetch.p0", "void", ("ptr", place), *hints)
 
     def atomic_get(self, index: Operand) -> Value:

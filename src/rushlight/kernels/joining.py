@@ -35,7 +35,7 @@ def copy_runs(arrays: List, table: Array) -> None:
 def join_launch(
     out: np.ndarray, arrays: Sequence[np.ndarray], dim: int
 ) -> Callable[..., Any] | None:
-    """`np.concatenate` as `launch(out, *arrays)`, for any laid out like these, if they have runs."""
+    """`np.concatenate` as `launch(out, *arrays)`, for any like these, if they have runs."""
     table, start = [], 0
     for array in arrays:
         *outer, (count, *steps) = _merge_axes(array.shape, [out.strides, array.strides])

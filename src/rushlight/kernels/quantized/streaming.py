@@ -50,7 +50,7 @@ from .formats import E4M3, INT4, INT8, Format, Matrix
 #: Rows of weights in the widest tile, and so the fewest that a matrix may have.
 TILE = 4
 _TASK_WEIGHTS, _TASK_INPUTS = 32, 64  # rows of each
-_LINE = 64
+_LINE, _AHEAD = 64, 6144  # bytes
 
 
 def step_of(per_byte: int, width: int) -> int:
@@ -115,10 +115,16 @@ class _Tile(NamedTuple):
                 ]
             yield row, vectors[0]
 
-    def prefetch(self, w: Matrix, column: Value) -> None:
-        """Ask for the same step of the next tile's weights."""
-        for row in self.weights:
-            w.bytes(row).prefetch(column >> w.per_byte - 1, len(self.weights) * w.row_step)
+    def prefetch(self, w: Matrix, column: Value, count: int) -> None:
+        """Ask for as many weights of a later tile as a step of `count` columns reads.
+
+        Going through them in the order of memory, rather than a line of each row, and stopping at
+        the second cache, made weights from memory 1.7 times as quick on Zen 4.
+        """
+        rows, first = len(self.weights), w.bytes(self.weights[0])
+        for line in range(0, rows * count // w.per_byte, _LINE):
+            place = (column >> w.per_byte - 1) * rows + line
+            first.prefetch(place, rows * w.row_step + _AHEAD, cache=2)
 
 
 def _tiles(out: Array, w: Matrix, height: int, type: Type) -> Iterator[_Tile]:
@@ -128,7 +134,7 @@ def _tiles(out: Array, w: Matrix, height: int, type: Type) -> Iterator[_Tile]:
     # The last task takes the remainder, so that its last tile overlaps no other thread's.
     strips = maths.maximum(w.rows // _TASK_WEIGHTS, 1)
     blocks = (rows + _TASK_INPUTS - 1) // _TASK_INPUTS
-    for task in parallel(blocks * strips, rows * w.rows * w.columns // 8):
+    for task in parallel(blocks * strips, rows * w.rows * w.columns // 4):
         top, strip = task // strips * _TASK_INPUTS, task % strips
         bottom = maths.minimum(top + _TASK_INPUTS, rows)
         stop = maths.where(strip == strips - 1, w.rows, (strip + 1) * _TASK_WEIGHTS)
@@ -209,7 +215,7 @@ def float_dots(
                 steps[m, step, v] = vector
     for tile in _tiles(out, w, height[0], float32):
         for step, column in steps:
-            tile.prefetch(w, column)
+            tile.prefetch(w, column, steps.size)
             (_nibble_step if packed else _byte_step)(tile, w, steps, step, column)
         scale = w.factor if w.group else w.scales[tile.columns] * w.factor
         for m, sums in tile.results():
@@ -306,7 +312,7 @@ def integer_dots(
         x_sums[m] = fold(x_sum.get()) if unsigned else 0
     for tile in _tiles(out, w, height[0], int32):
         for step, column in steps:
-            tile.prefetch(w, column)
+            tile.prefetch(w, column, steps.size)
             for v in range(vectors):
                 for row, totals in zip(tile.weights, tile.totals):
                     raw = w.bytes(row)[Lanes(column + v * span, span)]
