@@ -105,6 +105,12 @@ def test_dropout_has_the_bits_of_a_product_with_its_mask(both_ways, shape, dtype
     assert_close(*both_ways(dropout, "_SMALLEST", lambda x: F.dropout(x, 0.3), x, second=True), 0)
 
 
+def test_dropout_draws_in_the_order_of_memory(both_ways):
+    whole = noise(5, 6, 7)
+    for x in whole.permute(1, 2, 0), whole[:, ::2].mT, whole[:, :1].expand(5, 3, 7):
+        assert_close(*both_ways(dropout, "_SMALLEST", lambda x: F.dropout(x, 0.3), x), 0)
+
+
 @pytest.mark.parametrize("p", [0.0, 0.3, 1.0])
 def test_many_trials_are_drawn_as_few_are(both_ways, p):
     def call(x):

@@ -12,13 +12,13 @@ from rushlight.nn import functional as F
 from rushlight.nn.utils import prune, rnn
 
 
-def test_a_query_that_sees_no_key_has_zero_weights_and_finite_gradients():
-    x = torch.rand(2, 4, requires_grad=True)
+def test_a_query_that_sees_no_key_is_finite_unless_weights_are_needed():
+    x, layer = torch.rand(2, 4, requires_grad=True), nn.MultiheadAttention(4, 2)
     hidden = torch.tensor([[True, True], [False, True]])
-    out, weights = nn.MultiheadAttention(4, 2)(x, x, x, attn_mask=hidden)
-    out.sum().backward()
-    assert weights.tolist() == [[0, 0], [1, 0]]
+    layer(x, x, x, attn_mask=hidden, need_weights=False)[0].sum().backward()
     assert x.grad.isfinite().all()
+    weights = layer(x, x, x, attn_mask=hidden)[1]
+    assert weights[0].isnan().all() and weights[1].tolist() == [1, 0]
 
 
 def test_an_impossible_alignment_is_infinite_and_has_no_gradient():

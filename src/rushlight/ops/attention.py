@@ -9,7 +9,7 @@ from ..core import dtypes, geometry
 from ..core.op import composite
 from ..core.tensor import Tensor
 from . import tiled_attention
-from .attention_weights import NAME, check_mask_shape, shared_heads, weights_of
+from .attention_weights import NAME, check_mask_shape, scores_of, shared_heads, weights_of
 from .dropout import dropout
 
 
@@ -125,10 +125,9 @@ def attention(
 def attention_with_weights(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, dropout_p: float
 ) -> tuple[Tensor, Tensor]:
-    """`attention`, and the weights that it gives the values."""
+    """`attention`, and the weights that it gives the values. A query that sees no key gets NaN."""
     _check(query, key, value, mask)
     dtype = query.dtype
     query, key = query.to(dtype._compute), key.to(dtype._compute)
-    weights, blind = weights_of(query, key, mask, False, _usual_scale(query))
-    weights = dropout(weights if blind is None else weights.masked_fill(blind, 0), dropout_p, True)
+    weights = dropout(scores_of(query, key, mask, _usual_scale(query)).softmax(-1), dropout_p, True)
     return weights.matmul(value.to(weights.dtype)).to(dtype), weights.to(dtype)

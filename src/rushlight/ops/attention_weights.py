@@ -40,11 +40,16 @@ def _as_bias(mask: Tensor, scores: Tensor) -> Tensor:
     return mask.new_zeros((), dtype=scores.dtype).where(mask, -math.inf)
 
 
+def scores_of(query: Tensor, key: Tensor, mask: Tensor | None, scale: float) -> Tensor:
+    scores: Tensor = (query * scale).matmul(key.mT)
+    return scores if mask is None else scores + _as_bias(mask, scores)
+
+
 def weights_of(
     query: Tensor, key: Tensor, mask: Tensor | None, is_causal: bool, scale: float
 ) -> tuple[Tensor, Tensor | None]:
     """The softmax of the scores, and which queries may see no key at all."""
-    scores = (query * scale).matmul(key.mT)
+    scores = scores_of(query, key, None, scale)
     bias = None if mask is None else _as_bias(mask, scores)
     if is_causal:
         rows, columns = (FUNCTIONS["arange"](n, device=scores.device) for n in scores.shape[-2:])

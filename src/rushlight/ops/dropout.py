@@ -100,9 +100,16 @@ def _factor(keep: float, like: dtype) -> float:
 
 
 def _dropped(x: Tensor, p: Any) -> Tensor:
-    plain = local.state.plain and x._rl_plain and x._rl_array is not None and x._rl_strides is None
+    plain = local.state.plain and x._rl_plain and x._rl_array is not None
     if not (plain and x._rl_array.size >= _SMALLEST and p < 1 and _has_kernel(x)):
         return x * _mask(x, p)
+    strides = x._rl_strides
+    if strides is not None:  # the draws follow the order of memory
+        order = sorted(range(len(strides)), key=strides.__getitem__, reverse=True)
+        dense = x.permute(order)
+        if dense._rl_strides is not None:
+            return x * _mask(x, p)
+        return _dropped(dense, p).permute([order.index(dim) for dim in range(len(order))])
     keep = 1 - float(p)
     with LOCK:
         kept = from_array(default_generator._stream.trials(1, x._rl_array.size, keep)[0])

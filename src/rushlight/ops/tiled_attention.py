@@ -275,29 +275,30 @@ def _repacked(parts: Any, batch_first: bool) -> Tensor:
     return joined
 
 
-def _packed_on_ops(x: Tensor, heads: int, batch_first: bool, *options: Any) -> Any:
-    out, _ = _on_ops(*_unpacked(x, 3, heads, batch_first), *options)
-    return _repacked([out], batch_first), None
+def _packed_on_ops(x: Tensor, heads: int, batch_first: Any, *options: Any) -> Any:
+    out, _ = _on_ops(*_unpacked(x, 3, heads, batch_first[0]), *options)
+    return _repacked([out], batch_first[1]), None
 
 
 def _packed_backward_on_ops(
-    grad: Tensor, x: Tensor, out: Tensor, stats: Tensor, heads: int, batch_first: bool, *rest: Any
+    grad: Tensor, x: Tensor, out: Tensor, stats: Tensor, heads: int, batch_first: Any, *rest: Any
 ) -> Any:
     *options, needs_mask = rest
-    operands = *_unpacked(grad, 1, heads, batch_first), *_unpacked(x, 3, heads, batch_first)
+    operands = *_unpacked(grad, 1, heads, batch_first[1]), *_unpacked(x, 3, heads, batch_first[0])
     *parts, to_mask = _backward_on_ops(*operands, out, stats, *options, (True,) * 3 + (needs_mask,))
-    return _repacked(parts, batch_first), to_mask
+    return _repacked(parts, batch_first[0]), to_mask
 
 
-#: The input and the result are (length, batch, features), or with `batch_first` the other way.
+#: The input and the result are (length, batch, features), each unless `batch_first` says.
 packed = Fused(
-    f"packed_attention(Tensor input, int heads, bool batch_first, {_OPTIONS}) -> (Tensor, Tensor)",
+    f"packed_attention(Tensor input, int heads, bool[2] batch_first, {_OPTIONS}) "
+    "-> (Tensor, Tensor)",
     _packed_on_ops,
     "rushlight",
 )
 _packed_backward = Fused(
     "packed_attention_backward(Tensor grad, Tensor input, Tensor out, Tensor stats, int heads, "
-    f"bool batch_first, {_OPTIONS}, bool needs_mask) -> (Tensor, Tensor)",
+    f"bool[2] batch_first, {_OPTIONS}, bool needs_mask) -> (Tensor, Tensor)",
     _packed_backward_on_ops,
     "rushlight",
 )
@@ -306,20 +307,21 @@ tiled.node_name = packed.node_name = "ScaledDotProductFlashAttentionForCpuBackwa
 
 
 def _packed_specs(
-    x: Tensor, heads: int, batch_first: bool, mask: Any, drawn: Any, drop: float, *alike: Tensor
+    x: Tensor, heads: int, batch_first: Any, mask: Any, drawn: Any, drop: float, *alike: Tensor
 ) -> tuple[Spec, Spec]:
     shape = x._rl_shape
     each: tuple[int, ...] = ()
     if len(shape) == 3 and heads > 0 and shape[2] % (3 * heads) == 0:
-        batch, length = shape[:2] if batch_first else shape[1::-1]
+        batch, length = shape[:2] if batch_first[0] else shape[1::-1]
         each = batch, heads, length, shape[2] // (3 * heads)
     stats = _stats_spec((each,) * 3, x._rl_dtype, mask, drawn, drop, *alike)
-    return Spec((*shape[:2], shape[2] // 3), x._rl_dtype), stats
+    outer = shape[:2] if batch_first[0] == batch_first[1] else shape[1::-1]
+    return Spec((*outer, shape[2] // 3), x._rl_dtype), stats
 
 
 @packed.meta
 def _(
-    x: Tensor, heads: int, batch_first: bool, mask: Any, drawn: Any, scale: float, causal: bool,
+    x: Tensor, heads: int, batch_first: Any, mask: Any, drawn: Any, scale: float, causal: bool,
     drop: float,
 ) -> Any:  # fmt: skip
     return _packed_specs(x, heads, batch_first, mask, drawn, drop)
@@ -327,15 +329,18 @@ def _(
 
 @packed.kernel
 def _(
-    results: Any, x: Any, heads: int, batch_first: bool, mask: Any, drawn: Any, *options: Any
+    results: Any, x: Any, heads: int, batch_first: Any, mask: Any, drawn: Any, *options: Any
 ) -> None:
-    out, parts = _unpacked(results[0], 1, heads, batch_first), _unpacked(x, 3, heads, batch_first)
+    out, parts = (
+        _unpacked(results[0], 1, heads, batch_first[1]),
+        _unpacked(x, 3, heads, batch_first[0]),
+    )
     _kernels().forward(out[0], results[1], parts[0], parts[1], parts[2], mask, drawn, options)
 
 
 @packed.joint_vjp("input", "mask")
 def _(
-    grad: Tensor, needs: Any, input: Tensor, heads: int, batch_first: bool, mask: Any, drawn: Any,
+    grad: Tensor, needs: Any, input: Tensor, heads: int, batch_first: Any, mask: Any, drawn: Any,
     scale: float, causal: bool, drop: float, out: Tensor, out1: Tensor,
 ) -> Any:  # fmt: skip
     options = heads, batch_first, mask, drawn, scale, causal, drop
@@ -344,7 +349,7 @@ def _(
 
 @_packed_backward.meta
 def _(
-    grad: Tensor, x: Tensor, out: Tensor, stats: Tensor, heads: int, batch_first: bool, mask: Any,
+    grad: Tensor, x: Tensor, out: Tensor, stats: Tensor, heads: int, batch_first: Any, mask: Any,
     drawn: Any, scale: float, causal: bool, drop: float, needs_mask: bool,
 ) -> Any:  # fmt: skip
     result, spec = _packed_specs(x, heads, batch_first, mask, drawn, drop, grad, out)
@@ -354,21 +359,21 @@ def _(
 
 @_packed_backward.kernel
 def _(
-    results: Any, grad: Any, x: Any, out: Any, stats: Any, heads: int, batch_first: bool, mask: Any,
+    results: Any, grad: Any, x: Any, out: Any, stats: Any, heads: int, batch_first: Any, mask: Any,
     drawn: Any, *options: Any,
 ) -> None:  # fmt: skip
-    totals, parts = (_unpacked(t, 3, heads, batch_first) for t in (results[0], x))
-    grad, out = (_unpacked(t, 1, heads, batch_first)[0] for t in (grad, out))
+    totals, parts = (_unpacked(t, 3, heads, batch_first[0]) for t in (results[0], x))
+    grad, out = (_unpacked(t, 1, heads, batch_first[1])[0] for t in (grad, out))
     _kernels().backward((*totals, results[1]), grad, *parts, mask, drawn, out, stats, options[:3])
 
 
 def attend_to_self(
-    x: Tensor, heads: int, batch_first: bool, mask: Any, causal: bool, drop: float
+    x: Tensor, heads: int, batch_first: Any, mask: Any, causal: bool, drop: float
 ) -> Tensor:
     """`packed` attention, on operands that `applies` accepts."""
     drawn, scale = None, 1 / math.sqrt(x._rl_shape[2] // (3 * heads))
     if drop:
-        q, _, v = _unpacked(x._rl_array, 3, heads, batch_first)
+        q, _, v = _unpacked(x._rl_array, 3, heads, batch_first[0])
         drawn = _draw(q, v, drop)
     out: Tensor = packed.apply(x, heads, batch_first, mask, drawn, scale, causal, drop)[0]
     return out

@@ -49,19 +49,28 @@ def _check_sizes(query: Tensor, key: Tensor, value: Tensor, width: int, heads: i
         )
 
 
+def _project(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
+    """`linear`, with no copy of an input that is a batch-first tensor transposed."""
+    if x._rl_strides is not None and x.ndim == 3 and local.state.plain:
+        swapped = x.transpose(0, 1)
+        if swapped.is_contiguous():
+            return linear(swapped, weight, bias).transpose(0, 1)
+    return linear(x, weight, bias)
+
+
 def _projected(inputs: list[Tensor], packed: Any, separate: Any, bias: Any) -> list[Tensor]:
     """Queries, keys and values."""
     if separate is None:
         if packed is None:
             raise AssertionError("use_separate_proj_weight is False but in_proj_weight is None")
         if inputs[0] is inputs[1] is inputs[2]:  # self-attention takes one product
-            return list(linear(inputs[0], packed, bias).chunk(3, -1))
+            return list(_project(inputs[0], packed, bias).chunk(3, -1))
         separate = packed.chunk(3)
     for name, weight in zip("qkv", separate):
         if weight is None:
             raise AssertionError(f"use_separate_proj_weight is True but {name}_proj_weight is None")
     biases = (None,) * 3 if bias is None else bias.chunk(3)
-    return list(map(linear, inputs, separate, biases))
+    return list(map(_project, inputs, separate, biases))
 
 
 def _memory(
@@ -137,16 +146,19 @@ def _joint_bias(
 
 
 def _attend_to_self(
-    x: Tensor, heads: int, batch_first: bool, weight: Tensor, bias: Tensor | None, drop: float,
-    mask: Tensor | None, padding: Tensor | None, is_causal: bool,
+    x: Tensor, heads: int, batch_first: tuple[bool, bool], weight: Tensor, bias: Tensor | None,
+    drop: float, mask: Tensor | None, padding: Tensor | None, is_causal: bool,
 ) -> Tensor | None:  # fmt: skip
-    """Plain self-attention of a batch up to its last projection, as two ops. None if it cannot be."""
+    """Plain self-attention of a batch up to its last projection, as two ops. None if it cannot be.
+
+    `batch_first` is for the input and for the result.
+    """
     shape = x._rl_shape
     if len(shape) != 3 or local.state.autocast or (is_causal and mask is None):
         return None
     if not tiled_attention.applies(x, weight, bias, mask, padding):
         return None
-    batch, length = shape[:2] if batch_first else shape[1::-1]
+    batch, length = shape[:2] if batch_first[0] else shape[1::-1]
     fits = weight._rl_shape == (3 * shape[2], shape[2]) and heads > 0 and shape[2] % heads == 0
     if not (fits and tiled_attention.pays(batch * length * length * shape[2], drop)):
         return None
@@ -191,7 +203,8 @@ def multi_head_attention_forward(
     """What `nn.MultiheadAttention` computes, on (length, batch, features) or (length, features).
 
     A bool mask is True where a key is hidden, and any other is added to the scores. `is_causal`
-    promises that `attn_mask` is the causal mask. A query that sees no key has weights of zero.
+    promises that `attn_mask` is the causal mask. A query that sees no key has weights of zero,
+    or of NaN if they are needed, as in PyTorch.
     """
     _check_ranks(query, key, value, key_padding_mask, attn_mask)
     _check_sizes(query, key, value, embed_dim_to_check, num_heads)
@@ -221,7 +234,7 @@ def multi_head_attention_forward(
         weights = weights.mean(1) if average_attn_weights else weights
     else:
         mixed = attention(q, k, v, bias, drop, causal)
-    out = linear(mixed.permute(2, 0, 1, 3).flatten(2), out_proj_weight, out_proj_bias)
+    out = linear(mixed.permute(2, 0, 1, 3).contiguous().flatten(2), out_proj_weight, out_proj_bias)
     if query.ndim == 2:
         return out.squeeze(1), None if weights is None else weights.squeeze(0)
     return out, weights

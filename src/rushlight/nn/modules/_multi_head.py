@@ -100,13 +100,16 @@ class MultiheadAttention(Module):
     ) -> tuple[Tensor, Tensor | None]:
         """The result, and the attention weights if they are needed. True in a mask hides a key."""
         if query is key is value and not need_weights and self._rl_is_plain(query):
+            # PyTorch's result lies length first in training, and so dropout draws for it that way.
+            swaps = bool(self.batch_first and self.training)
+            orders = bool(self.batch_first), bool(self.batch_first and not swaps)
             mixed = _attend_to_self(
-                query, self.num_heads, self.batch_first, self.in_proj_weight, self.in_proj_bias,
+                query, self.num_heads, orders, self.in_proj_weight, self.in_proj_bias,
                 self.dropout if self.training else 0.0, attn_mask, key_padding_mask, is_causal,
             )  # fmt: skip
             if mixed is not None:
-                last = self.out_proj
-                return F.linear(mixed, last.weight, last.bias), None
+                out = F.linear(mixed, self.out_proj.weight, self.out_proj.bias)
+                return out.transpose(0, 1) if swaps else out, None
         swaps = self.batch_first and query.ndim == key.ndim == value.ndim == 3
         if swaps:  # a tensor in several roles stays one object, to be projected in one product
             swapped = {id(t): t.transpose(0, 1) for t in (query, key, value)}
