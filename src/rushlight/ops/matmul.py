@@ -12,7 +12,7 @@ from ..core.op import Op
 from ..core.promotion import check_fits
 from ..core.tensor import Spec, Tensor
 from ..kernels import buffers, casts
-from ..kernels.products.launch import product
+from ..kernels.products.launch import launcher, product
 from .in_place import in_place
 from .linear import activate, linear, vector_product
 from .namespace import function, method, public
@@ -60,6 +60,7 @@ def _product_rule(op: Op, a: Tensor, b: Tensor, da: Tensor | None, db: Tensor | 
 mm_op = Op("mm(Tensor self, Tensor mat2) -> Tensor")
 mm_op.meta(lambda a, b: _product_spec("mm", a, b, 2))
 mm_op.kernel(lambda out, a, b: product(a, b, out))
+mm_op.launcher(lambda out, a, b: launcher(a, b, out))
 mm_op.vjp(
     True,
     self=lambda grad, self_spec, mat2: _left_gradient(grad, self_spec, mat2),
@@ -70,6 +71,7 @@ mm_op.jvp(lambda tangents, out, a, b: _product_rule(mm_op, a, b, *tangents))
 bmm_op = Op("bmm(Tensor self, Tensor mat2) -> Tensor")
 bmm_op.meta(lambda a, b: _product_spec("bmm", a, b, 3))
 bmm_op.kernel(lambda out, a, b: product(a, b, out))
+bmm_op.launcher(lambda out, a, b: launcher(a, b, out))
 bmm_op.vjp(
     True,
     self=lambda grad, mat2: bmm_op.apply(grad, mat2.mT),

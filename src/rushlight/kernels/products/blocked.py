@@ -97,7 +97,7 @@ def _pack(plan: _Plan, start: Value, slabs: Value) -> None:
             for r in loop(registers * piece // _PIECES, registers * (piece + 1) // _PIECES):
                 j = r * lines.lanes
                 panel = block.at(j // wide * apart + j % wide)
-                packing.pack_dense(lines, n, left + j, top, depth, panel)
+                packing.pack_dense(lines, n, left + j, top, depth, panel, wide)
         with when(~lines.is_dense):
             for k in loop(depth * piece // _PIECES, depth * (piece + 1) // _PIECES):
                 packing.pack_step(lines, n, left, count, top + k, block.at(k * wide), apart)
@@ -204,14 +204,15 @@ def _write_block(
                 swapped, turned.at(r * _TALLEST).address, sums.at((row + r) * pitch).address
             )
             plan.problem.write(n, top + row + r, start, columns, Pointer(address, plan.type))
+    plan.problem.finish(top, rows, start, columns)
 
 
 @kernel
 def multiply(
-    arrays: List, threads: Value, dtype: str, out_dtype: str, activation: Activation
+    arrays: List, threads: Value, then: Value, dtype: str, out_dtype: str, activation: Activation
 ) -> Value:
     """Solve a `Problem` and return 0, or else return the bytes of workspace that it needs."""
-    problem = Problem(arrays, dtype, out_dtype, activation)
+    problem = Problem(arrays, then, dtype, out_dtype, activation)
     plan = _Plan(problem, dtype == "bfloat16" and has_pair_fma(), threads)
     needed = Variable(plan.slab_size * plan.size)
     with when(plan.together > 0):

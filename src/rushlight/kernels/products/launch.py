@@ -12,11 +12,12 @@ import numpy as np
 from ...jit.pool import thread_count
 from .. import buffers, casts
 from ..linear_algebra import tiny
-from . import blocked, thin
+from . import blocked, small, thin
 from .matrices import Activation
 
 _SMALLEST = 1 << 16  # multiply-adds; fewer are not worth compiling for
 _SHALLOWEST = 32  # terms in an inner product; with fewer, adding up its lanes dominates
+_LARGEST_SMALL = 1 << 20  # multiply-adds of one matrix; with more, the blocked kernel is as fast
 _WORKSPACE = 2 << 20  # bytes
 _BYTE = np.dtype(np.uint8)
 
@@ -33,16 +34,83 @@ def _has_kernels(dtype: np.dtype) -> bool:
     return casts.compiled(dtype) and "float" in dtype.name
 
 
+def workspace() -> np.ndarray:
+    """This thread's room for packed operands."""
+    if _local.workspace is None:
+        _local.workspace = buffers.empty((_WORKSPACE,), _BYTE)
+    return _local.workspace
+
+
 @cache
 def _native(
     name: str, dtype: np.dtype, out_dtype: np.dtype, activation: Activation
 ) -> Callable[..., int]:
-    arguments: tuple[Any, ...] = [], 0, dtype.name, out_dtype.name, activation
+    arguments: tuple[Any, ...] = [], 0, 0, dtype.name, out_dtype.name, activation
     if name == "blocked":
         return blocked.multiply.specialise(*arguments)
+    if name == "small":
+        return small.multiply.specialise(*arguments)
     if name == "by rows":
         return thin.by_rows.specialise(*arguments)
     return thin.by_columns.specialise(*arguments, range(1 if name == "one by columns" else 3))
+
+
+def _choose(a: np.ndarray, b: np.ndarray) -> str:
+    """The kernel for operands that have dense rows or dense columns."""
+    size, rows, (depth, columns) = a.itemsize, a.shape[-2], b.shape[-2:]
+    is_small = size > 2 and small.fits(depth, columns) and rows * depth * columns <= _LARGEST_SMALL
+    if rows <= thin.MOST_ROWS and depth >= _SHALLOWEST:
+        if b.strides[-2] == size == a.strides[-1] and not (is_small and rows * 16 > depth):
+            return "one by columns" if rows == 1 else "by columns"
+        if b.strides[-1] == size and rows <= 4 and depth * columns > 4096:
+            return "by rows"
+    return "small" if is_small else "blocked"
+
+
+def _takes(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> bool:
+    return (
+        out.ndim <= 3
+        and out.shape[:-2] == a.shape[:-2] == b.shape[:-2]
+        and _has_kernels(a.dtype)
+        and (out.strides[-1] == out.itemsize or out.shape[-1] == 1)
+        and (out.ndim == 2 or out.shape[1] * out.shape[2] * a.shape[2] > 64)
+    )
+
+
+def _pays(out: np.ndarray, depth: int) -> bool:
+    # NumPy is slowest with one term, where it does not use BLAS.
+    return out.size * (32 if depth == 1 else depth) >= _SMALLEST
+
+
+def _is_readable(bias: np.ndarray, out: np.ndarray) -> bool:
+    return bias.dtype == out.dtype and (not bias.ndim or bias.strides[-1] in (0, bias.itemsize))
+
+
+def native_for(
+    a: np.ndarray, b: np.ndarray, out: np.ndarray, bias: np.ndarray | None = None
+) -> Callable[..., int] | None:
+    """The kernel that solves a `Problem` laid out like this one as it stands, in a `workspace`."""
+    size, columns = a.itemsize, b.shape[-1]
+    dense = size in a.strides[-2:] and size in b.strides[-2:]
+    if not (dense and a.size and b.size and _takes(a, b, out)) or (
+        columns == 1 and a.size > _SMALLEST // 16
+    ):
+        return None
+    name = _choose(a, b)
+    native = _native(name, a.dtype, out.dtype, None)
+    # With no room, these two only say how much they need.
+    if (
+        name in ("blocked", "by rows")
+        and native([np.empty(0, _BYTE), out, a, b], 1, 0) > _WORKSPACE
+    ):
+        return None
+    return native if bias is None or _is_readable(bias, out) else None
+
+
+def launcher(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> Callable[..., Any] | None:
+    """`launch(out, a, b)` for operands laid out like these, if that can save the choosing."""
+    native = _pays(out, a.shape[-1]) and native_for(a, b, out)
+    return (lambda *arrays: native([workspace(), *arrays], thread_count(), 0)) if native else None
 
 
 def _dense(matrix: np.ndarray) -> np.ndarray:
@@ -54,34 +122,22 @@ def _dense(matrix: np.ndarray) -> np.ndarray:
 def _launch(
     a: np.ndarray, b: np.ndarray, out: np.ndarray, bias: np.ndarray | None, activation: Activation
 ) -> None:
-    size, (rows, columns), depth = a.itemsize, out.shape[-2:], a.shape[-1]
+    size, (rows, columns) = a.itemsize, out.shape[-2:]
     if columns == 1 and rows > 1 and out.strides[-2] == out.itemsize:
         bias = bias if bias is None or bias.ndim < 2 else bias.mT
-        a, b, out, rows, columns = b.mT, a.mT, out.mT, columns, rows
-    if size not in a.strides[-2:]:
+        a, b, out, rows = b.mT, a.mT, out.mT, 1
+    if size not in a.strides[-2:] or (rows <= thin.MOST_ROWS and a.strides[-1] != size):
         a = _dense(a)
     if size not in b.strides[-2:]:
         b = _dense(b)
-    name = "blocked"
-    if rows <= thin.MOST_ROWS:
-        if b.strides[-2] == size and depth >= _SHALLOWEST:
-            name = "one by columns" if rows == 1 else "by columns"
-            if a.strides[-1] != size:
-                a = _dense(a)
-        elif b.strides[-1] == size and depth >= _SHALLOWEST and rows <= 4:
-            name = "by rows"
-    workspace = _local.workspace
-    if workspace is None:
-        workspace = _local.workspace = buffers.empty((_WORKSPACE,), _BYTE)
-    arrays = [workspace, out, a, b]
+    arrays = [workspace(), out, a, b]
     if bias is not None:
-        if bias.dtype != out.dtype or (bias.ndim and bias.strides[-1] not in (0, bias.itemsize)):
-            bias = np.ascontiguousarray(casts.cast(bias, out.dtype))
-        arrays.append(bias)
-    native = _native(name, a.dtype, out.dtype, activation)
-    if needed := native(arrays, thread_count()):
+        readable = _is_readable(bias, out)
+        arrays.append(bias if readable else np.ascontiguousarray(casts.cast(bias, out.dtype)))
+    native = _native(_choose(a, b), a.dtype, out.dtype, activation)
+    if needed := native(arrays, thread_count(), 0):
         arrays[0] = buffers.empty((needed,), _BYTE)
-        native(arrays, thread_count())
+        native(arrays, thread_count(), 0)
 
 
 def _by_numpy(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> None:
@@ -101,14 +157,7 @@ def product(
     `a` and `b` have one dtype, and `out` has it too, or the one that they are summed in.
     """
     depth = a.shape[-1]
-    if (
-        out.size * depth >= _SMALLEST
-        and out.ndim <= 3
-        and out.shape[:-2] == a.shape[:-2] == b.shape[:-2]
-        and _has_kernels(a.dtype)
-        and (out.strides[-1] == out.itemsize or out.shape[-1] == 1)
-        and (out.ndim == 2 or out.shape[1] * out.shape[2] * depth > 64)
-    ):
+    if _pays(out, depth) and _takes(a, b, out):
         if out.size > 1 or out.ndim > 2:
             _launch(a, b, out, bias, activation)
             return out

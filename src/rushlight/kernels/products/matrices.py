@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias
 
 from ...jit import maths
+from ...jit.builder import active
 from ...jit.elements import Element
 from ...jit.language import (
     ELEMENTS,
@@ -15,6 +16,8 @@ from ...jit.language import (
     Pointer,
     Value,
     Variable,
+    as_value,
+    int64,
     lanes,
     when,
 )
@@ -81,10 +84,14 @@ class Problem:
     """`out = activation(a @ b + bias)`, from the list [workspace, out, a, b] and perhaps a bias.
 
     `out` has dense rows, and the bias has those or one column. `a` and `b` have dense rows or dense
-    columns. No size is zero.
+    columns. No size is zero. `then` is 0, or the address of a table that starts with that of an
+    *epilogue*: a function to call on each finished block, while it is still in the cache.
     """
 
-    def __init__(self, arrays: List, dtype: str, out_dtype: str, activation: Activation) -> None:
+    def __init__(
+        self, arrays: List, then: Value, dtype: str, out_dtype: str, activation: Activation
+    ) -> None:
+        self._then = then
         workspace = ArrayHeader(arrays[0])
         self.type = ELEMENTS[dtype].type
         self.workspace = Pointer(workspace.data, self.type)
@@ -93,6 +100,14 @@ class Problem:
         self.out = Matrices.of(arrays[1], out_dtype)
         self._bias = Matrices.of(arrays[arrays.length - 1], out_dtype)
         self._has_bias, self._activation = arrays.length > 4, activation
+
+    def finish(self, top: Operand, rows: Operand, left: Operand, columns: Operand) -> None:
+        """Hand a block that has been written to any epilogue."""
+        with when(self._then != 0):
+            builder, block = active(), (self._then, top, rows, left, columns)
+            function = builder.let(f"inttoptr i64 {Pointer(self._then, int64)[0].ref} to ptr")
+            arguments = ", ".join(f"i64 {as_value(n, int64).ref}" for n in block)
+            builder.do(f"call void {function}({arguments})")
 
     def write(self, n: Value, row: Operand, left: Operand, count: Operand, sums: Pointer) -> None:
         """Finish `count` elements of a row of the result. This changes `sums`."""

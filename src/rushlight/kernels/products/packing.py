@@ -79,13 +79,13 @@ def panel_width(lines: Lines) -> int:
 
 
 def pack_dense(
-    lines: Lines, n: Value, first: Value, top: Value, depth: Value, panel: Pointer
+    lines: Lines, n: Value, first: Value, top: Operand, depth: Value, panel: Pointer, wide: int
 ) -> None:
-    """panel[k * panel_width + j] = term top + k of line first + j, for a register of lines.
+    """panel[k * wide + j] = term top + k of line first + j, for a register of lines.
 
     Lines past the last repeat it, and `depth` is rounded up to a register.
     """
-    width, wide = lines.lanes, panel_width(lines)
+    width = lines.lanes
     chosen = [maths.minimum(first + j, lines.count - 1) for j in range(width)]
     square = [Variable(0, lines.type, width) for _ in chosen]
     ragged = scratch(lines.type, width * width)

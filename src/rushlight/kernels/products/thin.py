@@ -32,10 +32,16 @@ _LAYER, _BREADTH = 64, 4096  # a task's rows of `b` for each row of `a`, and its
 
 @kernel
 def by_columns(
-    arrays: List, threads: Value, dtype: str, out_dtype: str, activation: Activation, height: range
+    arrays: List,
+    threads: Value,
+    then: Value,
+    dtype: str,
+    out_dtype: str,
+    activation: Activation,
+    height: range,
 ) -> Value:
     """A `Problem` where `a` has dense rows and `b` dense columns, `height` rows at a time."""
-    problem = Problem(arrays, dtype, out_dtype, activation)
+    problem = Problem(arrays, then, dtype, out_dtype, activation)
     a, b, out = problem.a, problem.b, problem.out
     spans = parts(out.columns, _SPAN)
     for task in parallel(out.batch * spans, out.batch * (a.rows + 3) * b.rows * b.columns // 4):
@@ -61,18 +67,19 @@ def by_columns(
                         sums[(first + r) * _SPAN + j + c] = total.result()
         for row in loop(a.rows):
             problem.write(n, row, left, count, sums.at(row * _SPAN))
+        problem.finish(0, a.rows, left, count)
     return Variable(0).get()
 
 
 @kernel
 def by_rows(
-    arrays: List, threads: Value, dtype: str, out_dtype: str, activation: Activation
+    arrays: List, threads: Value, then: Value, dtype: str, out_dtype: str, activation: Activation
 ) -> Value:
     """A `Problem` where `b` has dense rows. Returns 0, or the bytes of workspace that it needs.
 
     Each layer of `b`'s rows gives partial sums, which are then added in order.
     """
-    problem = Problem(arrays, dtype, out_dtype, activation)
+    problem = Problem(arrays, then, dtype, out_dtype, activation)
     a, b, out = problem.a, problem.b, problem.out
     depth, pitch = _LAYER * a.rows, parts(out.columns, 16) * 16
     layers, strips = parts(b.rows, depth), parts(out.columns * a.rows, _BREADTH)
@@ -110,6 +117,7 @@ def by_rows(
                 for c in lanes(count):
                     sums[c] = sums[c] + partial[c]
             problem.write(n, r, left, count, sums)
+            problem.finish(r, 1, left, count)
     return maths.where(size <= problem.room, 0, size * (problem.type.bits // 8))
 
 
