@@ -6,8 +6,15 @@ The layers of most models come to these, and their rules read nothing but layout
 from ..core.op import TABLE
 from ..core.plans import keep_recipes
 
-_ATEN = ("addmm", "bmm", "embedding", "gather", "index_select", "mm")
-_OURS = ("affine", "affine_activation", "affine_backward", "normalize", "normalize_backward")
+_ATEN = (
+    "addmm", "bmm", "embedding", "gather", "index_select", "mm", "_softmax", "_log_softmax",
+    "_softmax_backward_data", "_log_softmax_backward_data",
+)  # fmt: skip
+_OURS = (
+    "affine", "affine_activation", "affine_backward", "normalize", "normalize_backward",
+    "class_loss", "class_loss_backward", "scale_kept", "tiled_attention",
+    "tiled_attention_backward", "packed_attention", "packed_attention_backward",
+)  # fmt: skip
 
 for _space, _names in (("aten", _ATEN), ("rushlight", _OURS)):
     for _name in _names:

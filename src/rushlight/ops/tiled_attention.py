@@ -16,7 +16,7 @@ from ..core import dtypes, geometry
 from ..core.generator import default_generator
 from ..core.op import Fused
 from ..core.state import local
-from ..core.tensor import Spec, Tensor, from_array, wrap
+from ..core.tensor import Spec, Tensor, allocate, from_array, wrap
 from ..kernels import buffers, casts
 from ..kernels.twister import LOCK, WORDS
 from .attention_weights import shared_heads, weights_of
@@ -232,34 +232,39 @@ def attend(
     return out
 
 
-def decode(q: Any, k: Any, v: Any, mask: Any, causal: Any, scale: Any, grouped: Any) -> Any:
-    """The result for one query a head with no gradient, or None for any other call.
+def directly(
+    q: Any, k: Any, v: Any, mask: Any, drop: Any, causal: Any, scale: Any, grouped: Any
+) -> Tensor | None:
+    """The result for a call that has the kernels' shapes as it stands, or None for any other.
 
-    Generating text makes this call for each layer and token, so it goes past the ops.
+    Generating text makes one for each layer and token, so without gradients it goes past the ops.
     """
-    state = local.state
-    if not (state.plain and type(q) is type(k) is type(v) is Tensor and causal is False):
-        return None
-    shape, dtype, keys = q._rl_shape, q._rl_dtype, k._rl_shape
-    if len(shape) != 4 or shape[2] != 1 or not k._rl_dtype is v._rl_dtype is dtype:
+    state, wanted = local.state, False
+    if not (state.plain and type(q) is type(k) is type(v) is Tensor and type(causal) is bool):
         return None
     for t in (q, k, v) if mask is None else (q, k, v, mask):
         if type(t) is not Tensor or t._rl_array is None:
             return None
-        if t._rl_requires_grad and state.grad_enabled:
-            return None
-    if not (_fits(shape, keys, v._rl_shape, dtype, mask) and (grouped or shape[1] == keys[1])):
+        wanted = wanted or t._rl_requires_grad
+    shape, dtype, keys, values = q._rl_shape, q._rl_dtype, k._rl_shape, v._rl_shape
+    if not (k._rl_dtype is v._rl_dtype is dtype and _fits(shape, keys, values, dtype, mask)):
         return None
     if scale is None:
         scale = shape[3] ** -0.5
-    if type(scale) is not float or q._rl_array.size * keys[2] < _SMALLEST or not _has_kernel(dtype):
+    usual = type(scale) is float and type(drop) in (int, float) and (grouped or shape[1] == keys[1])
+    if not (usual and pays(q._rl_array.size * keys[2], drop) and _has_kernel(dtype)):
         return None
-    shape = shape[:3] + v._rl_shape[3:]
-    out, hidden = buffers.empty(shape, dtype._numpy), mask if mask is None else mask._rl_array
-    _kernels().forward(
-        out, None, q._rl_array, k._rl_array, v._rl_array, hidden, None, (scale, False, 0.0)
-    )
-    return wrap(out, shape, dtype)
+    like_query = shape[3] == values[3] and not (drop or (mask is not None and mask.requires_grad))
+    if drop or (wanted and state.grad_enabled):
+        return attend(q, k, v, mask, scale, causal, float(drop), like_query)
+    shape = shape[:3] + values[3:]
+    if like_query and shape[2] > 1:
+        out = allocate(Spec(shape, dtype, strides_like(q)))
+    else:
+        out = wrap(buffers.empty(shape, dtype._numpy), shape, dtype)
+    operands = q._rl_array, k._rl_array, v._rl_array, mask if mask is None else mask._rl_array
+    _kernels().forward(out._rl_array, None, *operands, None, (scale, causal, 0.0))
+    return out
 
 
 def _unpacked(x: Any, roles: int, heads: int, batch_first: bool) -> Any:

@@ -23,7 +23,17 @@ from ..blocks import (
     vectors_over,
     whole_vectors,
 )
-from .scores import KEYS, PRODUCTS_A_STEP, Place, drop, fill_scores, mask_rows, same, scaled
+from .scores import (
+    KEYS,
+    PRODUCTS_A_STEP,
+    Place,
+    drop,
+    fill_scores,
+    mask_rows,
+    readable,
+    same,
+    scaled,
+)
 
 _SHIFT, _SHARE, _MEAN = range(3)
 
@@ -100,14 +110,14 @@ def attention_gradients(
         for left in loop(start, seen, parts * KEYS):
             length = maths.minimum(seen - left, KEYS)
             place = Place(sample, head, top, count, left, length)
-            pack(values, Block.of(v, sample, source).at(left), length, features, same)
-            multiply(slopes, values, grads_t, (length, features, count))
+            rows = readable(values, Block.of(v, sample, source).at(left), length, features)
+            multiply(slopes, rows, grads_t, (length, features, count))
             drop(slopes, kept, boost, place)
-            pack(keys, Block.of(k, sample, source).at(left), length, depth, same)
-            fill_scores(scores, keys, queries_t, depth, mask, spare, place, reach)
+            rows = readable(keys, Block.of(k, sample, source).at(left), length, depth)
+            fill_scores(scores, rows, queries_t, depth, mask, spare, place, reach)
             _differentiate(scores, slopes, each, place)
             if to_q is not None:
-                multiply(sums, keys.T, slopes, (depth, length, count), add=left > start)
+                multiply(sums, rows.T, slopes, (depth, length, count), add=left > start)
             if to_k is not None:
                 multiply(spare, slopes, queries, (length, count, depth))
                 _add_to(Block.of(to_k, sample, source).at(left), spare, length, depth, 1.0)

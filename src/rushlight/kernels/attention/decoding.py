@@ -1,4 +1,4 @@
-"""Attention for a few queries, as in generating text, where reading the keys and values is the cost.
+"""Attention for a few queries, as in generating text, where reading keys and values is the cost.
 
 They are read where they lie, with a vector of features at a time. Each run of keys gets a softmax
 of its own, so that threads can share one head, and the runs are then merged.

@@ -15,8 +15,8 @@ from .scores import (
     drop,
     fill_scores,
     finite_shift,
+    readable,
     reciprocal,
-    same,
     scaled,
 )
 
@@ -76,12 +76,14 @@ def attend_tiles(
                 seen = maths.minimum(sources, top + count + reach)
                 for left in loop(0, seen, KEYS):
                     place = Place(sample, head, top, count, left, maths.minimum(seen - left, KEYS))
-                    pack(keys, Block.of(k, sample, source).at(left), place.keys, depth, same)
-                    fill_scores(scores, keys, queries, depth, mask, spare, place, reach)
+                    rows = readable(keys, Block.of(k, sample, source).at(left), place.keys, depth)
+                    fill_scores(scores, rows, queries, depth, mask, spare, place, reach)
                     _weigh(scores, running, mixed, features, place)
                     drop(scores, kept, boost, place)
-                    pack(values, Block.of(v, sample, source).at(left), place.keys, features, same)
-                    multiply(mixed, values.T, scores, (features, place.keys, count), add=left > 0)
+                    rows = readable(
+                        values, Block.of(v, sample, source).at(left), place.keys, features
+                    )
+                    multiply(mixed, rows.T, scores, (features, place.keys, count), add=left > 0)
 
                 transpose(spare, mixed, features, count)
                 for r in loop(count):

@@ -22,8 +22,9 @@ from .decoding import attend_few
 from .forward import attend_tiles
 from .scores import KEYS
 
+_SINGLE = np.dtype(np.float32)
 _FEW = 6  # queries, or fewer, would leave most lanes of a tile idle
-# Queries in a strip. A taller one copies keys and values less often; a shorter one wastes less on
+# Queries in a strip. A taller one reads keys and values less often; a shorter one wastes less on
 # a causal diagonal, and makes more tasks.
 _TALL, _SHORT = 128, 64
 _LONG = 1024  # queries, from which the diagonal is a small share of the work
@@ -110,18 +111,24 @@ def forward(
     out: np.ndarray, stats: Any, q: np.ndarray, k: np.ndarray, v: np.ndarray, mask: Any,
     drawn: np.ndarray | None, options: Options,
 ) -> None:  # fmt: skip
-    """Fill `out` and `stats`, which may be None for a few queries without dropout."""
+    """Fill `out`, and `stats` unless it is None."""
     (scale, causal, drop), sources = options, k.shape[2]
     q, k, v, mask = _by_feature(q), _by_feature(k), _by_feature(v), _by_key(mask, sources)
-    reach = 0 if causal else sources
+    reach, boost = 0 if causal else sources, 1 / (1 - drop)
     if q.shape[2] <= _FEW and drawn is None:
         check_memory(attend_few(q, k, v, mask, out, stats, scale, reach))
+        return
+    height = _height(q, causal)
+    if stats is None:
+        stats = buffers.empty((*q.shape[:2], 2, q.shape[2]), _SINGLE if q.itemsize < 4 else q.dtype)
+    if drawn is None or drawn.ndim > 1:
+        check_memory(attend_tiles(q, k, v, mask, drawn, out, stats, scale, boost, reach, height))
         return
     for band in _bands(q, v, drawn, drop):
         rows, keys = band.queries, band.keys
         refusals = attend_tiles(
             q[rows], k[keys], v[keys], band.of_mask(mask), band.kept, out[rows],
-            band.of_stats(stats), scale, 1 / (1 - drop), reach + band.top, _height(q, causal),
+            band.of_stats(stats), scale, boost, reach + band.top, height,
         )  # fmt: skip
         check_memory(refusals)
 

@@ -41,6 +41,14 @@ def scaled(x: Value, factor: Value) -> Value:
     return x * factor.to(x.type)
 
 
+def readable(room: Block, source: Block, rows: Value, columns: Value) -> Block:
+    """`source` as the first operand of a product: where it lies, or in `room` if it must widen."""
+    if source.first.element.size == room.first.element.size:
+        return source
+    pack(room, source, rows, columns, same)
+    return room
+
+
 def as_bias(mask: Value) -> Value:
     return maths.where(mask, 0.0, -math.inf) if mask.type.kind == "b" else mask
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ...core.tensor import Tensor
 from ...ops.attention import attention
-from ...ops.tiled_attention import decode
+from ...ops.tiled_attention import directly
 
 __all__ = ["scaled_dot_product_attention"]
 
@@ -26,11 +26,8 @@ def scaled_dot_product_attention(
     query's own position. A query that sees no key yields zeros. `scale` defaults to 1/√features.
     With `enable_gqa`, each head of `key` and `value` serves a run of the heads of `query`.
     """
-    result: Tensor | None = None
-    if dropout_p == 0:
-        result = decode(query, key, value, attn_mask, is_causal, scale, enable_gqa)
+    options = attn_mask, dropout_p, is_causal
+    result = directly(query, key, value, *options, scale, enable_gqa)
     if result is None:
-        result = attention(
-            query, key, value, attn_mask, dropout_p, is_causal, scale=scale, enable_gqa=enable_gqa
-        )
+        result = attention(query, key, value, *options, scale=scale, enable_gqa=enable_gqa)
     return result
