@@ -7,7 +7,7 @@ import pytest
 
 import rushlight as torch
 from rushlight import settings
-from rushlight.kernels.convolution import depthwise, direct, paths, planar, winograd
+from rushlight.kernels.convolution import depthwise, direct, paths, pixels, planar, winograd
 from rushlight.kernels.convolution.columns import Convolution
 from rushlight.nn import functional as F
 
@@ -71,13 +71,18 @@ def laid_out(array, layout):
     return array
 
 
-DENSE = Layer((2, 19, 13, 11), 21, 3, 2, 1)
 TILED = Layer((3, 25, 11, 13), 27, 3, padding=1)
-BY_ROWS = Layer((2, 5, 21, 31), 5, 3, padding=1, groups=5)
-BY_CHANNELS = Layer((3, 37, 5, 3), 37, 3, padding=1, groups=37)
-EACH_PATH = [DENSE, TILED, BY_ROWS, BY_CHANNELS]
+PATHS = [
+    (Layer((2, 19, 13, 11), 21, 3, 2, 1), "contiguous", direct),
+    (TILED, "contiguous", winograd),
+    (Layer((2, 4, 21, 31), 2, 3, padding=1, groups=2), "contiguous", planar),
+    (Layer((2, 37, 6, 10), 37, 3, padding=1, groups=37), "last", pixels),
+    (Layer((3, 37, 5, 3), 37, 3, padding=1, groups=37), "contiguous", depthwise),
+]
+PATH_NAMES = [path.__name__.rpartition(".")[2] for *_, path in PATHS]
+each_path = pytest.mark.parametrize(("layer", "layout"), [row[:2] for row in PATHS], ids=PATH_NAMES)
 LAYERS = [
-    *EACH_PATH,
+    *(layer for layer, *_ in PATHS),
     Layer((2, 300, 7, 7), 70, 1),
     Layer((1, 17, 9, 15), 33, 1, 2),
     Layer((5, 40, 1, 1), 30, 1),
@@ -103,30 +108,29 @@ def test_results_match_the_numpy_form(layer, layout):
     layer.check(layer.operands(layout), layout)
 
 
-@pytest.mark.parametrize(
-    ("layer", "path"), list(zip(EACH_PATH, (direct, winograd, planar, depthwise))), ids=repr
-)
-def test_the_layers_reach_every_path(layer, path, monkeypatch):
-    calls, forward = [], path.forward
-    monkeypatch.setattr(path, "forward", lambda *args: calls.append(args) or forward(*args))
+@pytest.mark.parametrize("name", ["forward", "weight_gradient"])
+@pytest.mark.parametrize(("layer", "layout", "path"), PATHS, ids=PATH_NAMES)
+def test_the_layers_reach_every_path(layer, layout, path, name, monkeypatch):
+    calls, plan = [], getattr(path, name)
+    monkeypatch.setattr(path, name, lambda *args: calls.append(args) or plan(*args))
     paths._plan.cache_clear()
-    layer.by_kernels(*layer.operands())
+    layer.by_kernels(*layer.operands(layout), layout)
     assert calls
 
 
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-14), (np.float16, 1e-3)])
-@pytest.mark.parametrize("layer", EACH_PATH, ids=repr)
-def test_other_dtypes(layer, dtype, tolerance):
-    layer.check(layer.operands(dtype=dtype), tolerance=tolerance)
+@each_path
+def test_other_dtypes(layer, layout, dtype, tolerance):
+    layer.check(layer.operands(layout, dtype), layout, tolerance)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 @pytest.mark.parametrize("operand", range(4))
-@pytest.mark.parametrize("layer", EACH_PATH, ids=repr)
-def test_nan_and_infinity_spread_as_in_the_numpy_form(layer, operand, value):
-    operands = layer.operands()
+@each_path
+def test_nan_and_infinity_spread_as_in_the_numpy_form(layer, layout, operand, value):
+    operands = layer.operands(layout)
     operands[operand].flat[-1] = value
-    layer.check(operands)
+    layer.check(operands, layout)
 
 
 def test_tiles_are_exact_on_small_integers():
@@ -142,12 +146,13 @@ def test_a_result_depends_on_its_window_alone():
     assert changed.sum() == 9
 
 
-@pytest.mark.parametrize("layer", [*EACH_PATH, LAYERS[12], LAYERS[14]], ids=repr)
-def test_bits_do_not_depend_on_the_threads(layer, set_threads):
-    operands, results = layer.operands(), []
+@pytest.mark.parametrize("layout", ["contiguous", "last"])
+@pytest.mark.parametrize("layer", LAYERS, ids=repr)
+def test_bits_do_not_depend_on_the_threads(layer, layout, set_threads):
+    operands, results = layer.operands(layout), []
     for count in (1, 3):
         set_threads(count)
-        results.append(layer.by_kernels(*operands))
+        results.append(layer.by_kernels(*operands, layout))
     for one, several in zip(*results):
         np.testing.assert_array_equal(one, several)
 

@@ -45,15 +45,16 @@ from .problems import (
     register_lanes,
     type_for,
 )
-from .sums import add_products, tile_vectors
+from .sums import add_products, tile_vectors, unrolling
 
-#: The packed operand stays in the first-level cache, and the sums of a task in the second.
-_PANEL_BYTES = 16 << 10
+#: A panel stays in the first-level cache, and the sums of a task in the second.
+_MOST_STEPS = 128
 _SUMS_BYTES = 64 << 10
-_MOST_STEPS = 256
 #: Rows of a task. Packing costs about as much as ten rows.
 _MOST_ROWS, _FEWEST_ROWS = 576, 96
 _ROW_UNIT = math.lcm(ROWS, RUN)
+#: An input that this many strips of filters read is worth copying, to leave out what none uses.
+_MANY_STRIPS = 16
 #: Work is cut until there are this many tasks, whatever the number of threads.
 _TASKS = 16
 #: A sum is shared among tasks only if each gets this many of its terms.
@@ -70,10 +71,8 @@ class _Sizes(NamedTuple):
     panel_steps: Any
 
 
-def _capacity(row_bytes: int) -> tuple[int, int]:
-    """The most rows in a task, and the most steps in a panel."""
-    rows = min(_SUMS_BYTES // row_bytes // _ROW_UNIT * _ROW_UNIT, _MOST_ROWS)
-    return rows, min(max(_PANEL_BYTES // row_bytes, _MOST_STEPS // 2), _MOST_STEPS)
+def _most_rows(row_bytes: int) -> int:
+    return min(_SUMS_BYTES // row_bytes // _ROW_UNIT * _ROW_UNIT, _MOST_ROWS)
 
 
 @kernel
@@ -89,7 +88,7 @@ def multiply_patches(
     (out, x, factor), bias = addresses(arrays, 3), elements(arrays, 3, type)
     lanes = tiles.register_lanes(type)
     width, line = across * lanes, 512 // type.bits
-    most_rows, most_steps = _capacity(width * type.bits // 8)
+    most_rows = _most_rows(width * type.bits // 8)
     counts = pieces(s.steps, s.task_steps), pieces(s.rows, s.task_rows), pieces(s.columns, width)
     work = s.groups * s.rows * counts[2] * (s.steps + width)
     for task in parallel(s.groups * math.prod(counts), work):
@@ -99,11 +98,11 @@ def multiply_patches(
         source = x + dot((1, group), xs)
         origin = factor + dot((1, group, left), factors)
         result = out + dot((1, group, left, part), outs)
-        sums, panel = scratch(type, most_rows * width), scratch(type, most_steps * width)
-        down, along = Walk(most_rows), Walk(most_steps)
+        sums, panel = scratch(type, most_rows * width), scratch(type, _MOST_STEPS * width)
+        down, along = Walk(most_rows), Walk(_MOST_STEPS)
         down.fill(rows, top, height)
 
-        initial, hints = scratch(type, width), scratch(int64, most_steps)
+        initial, hints = scratch(type, width), scratch(int64, _MOST_STEPS)
         with when(columns < width):
             zero(panel.address, type, s.panel_steps * width)
             zero(initial.address, type, width)
@@ -117,17 +116,19 @@ def multiply_patches(
             places = (lambda j: panel.at(j * width).address), origin, along.second
             move(type, *places, count, columns, factors[2], True)
 
-            # Each of the first tiles asks for a line's worth of the next panel's columns.
-            more = start + count < end
+            # The first tiles share out the next panel's lines, and ask for one at each turn.
+            more, copies = start + count < end, unrolling(type, across)
             following = digits(select(more, start + count, begin), [axis[0] for axis in steps[1:]])
             ahead = origin + dot(following, [axis[2] for axis in steps]) - along.second[0]
             ahead += select(more, 0, width * factors[2])
+            turns = count // copies
             for j in loop(count):
                 hints[j] = along.second[j] + (j & (line - 1)) * factors[2]
 
             def fetch(tile: Value) -> Any:
-                base = ahead + least(tile, pieces(width, line) - 1) * line * factors[2]
-                return lambda j: Pointer(base, type).prefetch(0, hints[j])
+                share = least(tile, pieces(width, line) * copies - 1)
+                base = Pointer(ahead + share // copies * line * factors[2], type)
+                return lambda turn: base.prefetch(0, hints[share % copies * turns + turn])
 
             patches = (lambda i: source + down.first[i]), along.first.__getitem__
             add_products(
@@ -150,7 +151,7 @@ def _launcher(
     height, depth = (math.prod(axis[0] for axis in axes) for axes in (rows, steps))
     across = tile_vectors(columns, dtype)
     width = across * register_lanes(dtype)
-    most_rows, most_steps = _capacity(width * dtype.itemsize)
+    most_rows = _most_rows(width * dtype.itemsize)
     wanted = pieces(_TASKS, groups * pieces(columns, width))
     parts = min(wanted // pieces(height, most_rows), depth // _FEWEST_STEPS) if splits else 1
     task_steps = pieces(depth, max(parts, 1))
@@ -159,7 +160,7 @@ def _launcher(
     cuts = (
         even_piece(height, task_rows, _ROW_UNIT),
         task_steps,
-        even_piece(task_steps, most_steps, RUN),
+        even_piece(task_steps, _MOST_STEPS, RUN),
     )
     walks = merged(rows, DIMS + 1), merged(steps, DIMS + 1)
     sizes, fixed = (height, depth, columns, groups, *cuts), Fixed((type_for(dtype), across))
@@ -185,6 +186,19 @@ def _canvas(problems: Sequence[Correlation], dtype: np.dtype) -> tuple[list[View
     return [view._replace(offset=view.offset + dot(skip, view.strides[2:])) for skip in skips], make
 
 
+def _compacted(problem: Correlation, dtype: np.dtype) -> Correlation | None:
+    """A strided 1x1 convolution as a plain one on a view, if that view is worth copying."""
+    x, columns = problem.x, problem.w.shape[1]
+    strips = pieces(columns, tile_vectors(columns, dtype) * register_lanes(dtype))
+    scattered = problem.stride[-1] > 1 and x.strides[1] != dtype.itemsize
+    pointwise = max(problem.taps) == 1 and not any(problem.before)
+    if not (pointwise and scattered and strips >= _MANY_STRIPS):
+        return None
+    for axis, (count, step) in enumerate(zip(problem.positions, problem.stride), 2):
+        x = x.sliced(axis, 0, count, step)
+    return problem._replace(x=x, stride=(1,) * DIMS)
+
+
 def _operands(problem: Correlation, canvas: View) -> tuple[Any, Any, Any]:
     out, w = problem.out, problem.w
     return (
@@ -197,6 +211,9 @@ def _operands(problem: Correlation, canvas: View) -> tuple[Any, Any, Any]:
 def forward(problems: Sequence[Correlation], dtype: np.dtype) -> Run:
     """For correlations that share their input."""
     views, make_canvas = _canvas(problems, dtype)
+    if len(problems) == 1 and (compact := _compacted(problems[0], dtype)):
+        view, make_canvas = canvases.channels_last(compact.x, (0,) * DIMS, compact.positions, dtype)
+        problems, views = [compact], [view]
     launches = []
     for problem, canvas in zip(problems, views):
         out, x, w = _operands(problem, canvas)

@@ -133,20 +133,31 @@ class Walk:
 def _transpose(type: Type, source: Place, target: Place, height: Value, width: Value) -> None:
     """Turn `height` rows of `width` elements about. Neither is more than a register holds."""
     size, start = register_lanes(type), as_value(0, int64)
-    across, down = first_lanes(start, width, size), first_lanes(start, height, size)
-    columns = transposed([Pointer(source(least(n, height - 1)), type)[across] for n in range(size)])
+    whole = Lanes(start, size)
+    full = (height == size) & (width == size)
+    with when(full):
+        for n, column in enumerate(
+            transposed([Pointer(source(n), type)[whole] for n in range(size)])
+        ):
+            Pointer(target(n), type)[whole] = column
+    with when(~full):
+        across, down = first_lanes(start, width, size), first_lanes(start, height, size)
+        columns = transposed(
+            [Pointer(source(least(n, height - 1)), type)[across] for n in range(size)]
+        )
 
-    def store(index: Lanes) -> None:
-        # Spare columns land on the last, which is written after them.
-        for n in reversed(range(size)):
-            Pointer(target(least(n, width - 1)), type)[index] = columns[n]
+        def store(index: Lanes) -> None:
+            # Spare columns land on the last, which is written after them.
+            for n in reversed(range(size)):
+                Pointer(target(least(n, width - 1)), type)[index] = columns[n]
 
-    if active().target.width == 16:
-        return store(down)
-    with when(height == size):  # without AVX-512, masked stores are slow
-        store(Lanes(start, size))
-    with when(height < size):
-        store(down)
+        if active().target.width == 16:
+            store(down)
+        else:  # masked stores may be slow
+            with when(height == size):
+                store(whole)
+            with when(height < size):
+                store(down)
 
 
 def move(

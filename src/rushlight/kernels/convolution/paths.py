@@ -6,6 +6,7 @@ zero, and results are dense.
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable
 from functools import cache, lru_cache, partial
@@ -15,7 +16,7 @@ import numpy as np
 
 from .. import buffers, casts
 from ..pointwise import MEDIUM, copy
-from . import depthwise, direct, planar, problems, winograd
+from . import depthwise, direct, pixels, planar, problems, winograd
 from .columns import Convolution
 from .problems import DIMS, Correlation, Run
 
@@ -45,21 +46,27 @@ def _guarded(quick: Run, plan: Callable[[], Run]) -> Run:
 
 def _weight_gradient(problem: Correlation, dtype: np.dtype) -> Run:
     if depthwise.suits(problem):
-        return depthwise.weight_gradient(problem, dtype)
-    plan = partial(direct.weight_gradient, problem, dtype)
+        plan = partial(depthwise.weight_gradient, problem, dtype)
+        if pixels.suits(problem, dtype):
+            return _guarded(pixels.weight_gradient(problem, dtype), plan)
+        if problem.w.shape[0] >= problems.register_lanes(dtype) // 2:
+            return plan()
+    else:
+        plan = partial(direct.weight_gradient, problem, dtype)
+    if planar.suits_gradient(problem, dtype):
+        return planar.weight_gradient(problem, dtype)
     if winograd.suits(problem, dtype):
         return _guarded(winograd.weight_gradient(problem, dtype), plan)
     return plan()
 
 
 def _correlate(parts: list[Correlation], dtype: np.dtype) -> Run:
-    if all(planar.suits(part, dtype) for part in parts):
-        return planar.forward(parts, dtype)
+    for path in (pixels, planar):
+        if all(path.suits(part, dtype) for part in parts):
+            return path.forward(parts, dtype)  # type: ignore[no-any-return]
     if len(parts) == 1 and winograd.suits(parts[0], dtype):
         return _guarded(winograd.forward(parts[0], dtype), partial(direct.forward, parts, dtype))
-    if all(map(depthwise.suits, parts)):
-        return depthwise.forward(parts, dtype)
-    return direct.forward(parts, dtype)
+    return (depthwise if all(map(depthwise.suits, parts)) else direct).forward(parts, dtype)  # type: ignore[no-any-return]
 
 
 def _transposed(plain: Correlation, dtype: np.dtype) -> Run | None:
@@ -76,6 +83,36 @@ def _transposed(plain: Correlation, dtype: np.dtype) -> Run | None:
     return run
 
 
+def _forward(problem: Correlation, dtype: np.dtype) -> Run:
+    return _correlate([problem], dtype)
+
+
+_PLANNERS = _forward, _transposed, _weight_gradient
+
+
+def _better_in_rows(kind: int, rows: Correlation, dtype: np.dtype) -> bool:
+    """Whether so few lanes would be used that it pays to copy the images to dense rows."""
+    groups, filters, channels, *taps = rows.w.shape
+    used = groups if filters == channels == 1 else channels if kind == _TRANSPOSED else filters
+    if kind == _TRANSPOSED:
+        rows = rows._replace(w=rows.w.swapped(1, 2))
+    few = 4 * used <= problems.register_lanes(dtype) and math.prod(taps) >= 9
+    return few and planar.suits(rows._replace(stride=(1,) * DIMS), dtype)
+
+
+def _in_rows(kind: int, run: Run, copied: tuple[bool, bool], *arrays: np.ndarray) -> Any:
+    """`run`, with dense copies in the place of the output, the input or both."""
+    dense = list(arrays)
+    for n in itertools.compress(range(2), copied):
+        dense[n] = buffers.empty(arrays[n].shape, arrays[n].dtype)
+        if n != kind:
+            copy(dense[n], arrays[n])
+    overflowed = run(*dense)
+    if dense[kind] is not arrays[kind]:
+        copy(arrays[kind], dense[kind])
+    return overflowed
+
+
 @lru_cache(_PLANS)
 def _plan(kind: int, dtype: np.dtype, settings: Any, *layouts: Any) -> Run | None:
     """None leaves the work to the NumPy form."""
@@ -84,11 +121,11 @@ def _plan(kind: int, dtype: np.dtype, settings: Any, *layouts: Any) -> Run | Non
     problem = problems.correlation(list(zip(layouts[::2], layouts[1::2])), *settings)
     if problem.products < MEDIUM:
         return None
-    if kind == _FORWARD:
-        return _correlate([problem], dtype)
-    if kind == _TRANSPOSED:
-        return _transposed(problem, dtype)
-    return _weight_gradient(problem, dtype)
+    rows = problem._replace(out=problem.out.dense(dtype), x=problem.x.dense(dtype))
+    if rows != problem and _better_in_rows(kind, rows, dtype):
+        run = _PLANNERS[kind](rows, dtype)
+        return run and partial(_in_rows, kind, run, (rows.out != problem.out, rows.x != problem.x))
+    return _PLANNERS[kind](problem, dtype)
 
 
 def _widened(array: np.ndarray, compute: np.dtype, filled: bool) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Convolutions with too few filters in a group to fill a vector, on images whose rows are dense.
 
-Vectors run along the rows, and masks stand in for the padding, so nothing is copied.
+Vectors run along the rows. Masks stand in for the padding, except in the weight's gradient.
 """
 
 from __future__ import annotations
@@ -22,6 +22,7 @@ from ...jit.language import (
     Type,
     Value,
     Variable,
+    fold,
     int32,
     kernel,
     loop,
@@ -30,8 +31,10 @@ from ...jit.language import (
     when,
 )
 from ...jit.values import lane_numbers, select, uint32, uint64
+from .. import buffers
 from ..products import tiles
 from ..products.tiles import Tile
+from . import canvases
 from .panels import Alarm, addresses, digits, dot, elements, least
 from .problems import Correlation, Run, bound, even_piece, pieces, register_lanes, type_for
 
@@ -41,6 +44,8 @@ _MOST_ROWS = 7
 _BANDS = 8
 #: How many tiles further down memory is asked for.
 _AHEAD = 2
+#: Positions in a share of the weight's gradient.
+_SUMMED = 2048
 
 
 class _Form(NamedTuple):
@@ -197,3 +202,68 @@ def forward(problems: Sequence[Correlation], dtype: np.dtype) -> Run:
         return any([launch([out, x, w, zeros, bias]) for launch in launches])  # noqa: C419
 
     return run
+
+
+@kernel
+def sum_rows(
+    grads: Any, xs: Any, ws: Any, taps: Any, cuts: Any, fixed: Fixed, arrays: List
+) -> None:
+    """Each task's share of the weight's gradient, from an input whose padding is written out.
+
+    `taps` are the axes of a filter, in the input and in the weight.
+    """
+    (type, block, band), (grad, x, w) = fixed, addresses(arrays, 3)
+    ((images, depth, height, length), strides), (groups, filters, piece) = grads, cuts
+    (sizes, reads, writes), width = zip(*taps), tiles.register_lanes(type)
+    counts, count = (depth, pieces(height, piece), groups), math.prod(sizes)
+    work = images * depth * height * length * groups * filters * count // 8
+    for task in parallel(images * math.prod(counts), work):
+        n, d, part, group = digits(task, counts)
+        source, result = x + dot((1, group, n, d), xs[:4]), w + dot((task // groups, group), ws[:2])
+        for first in loop(0, count, band):
+            indices = [digits(least(first + r, count - 1), sizes[1:]) for r in range(band)]
+            patches = [source + dot(index, reads) for index in indices]
+            for left in loop(0, filters, block):
+                fs = [least(left + f, filters - 1) for f in range(block)]
+                planes = [grad + dot((n, group * filters + f, d), strides[:3]) for f in fs]
+                tile = Tile(type, band, block)
+                for y in loop(part * piece, least((part + 1) * piece, height)):
+                    for column in loop(0, length, width):
+                        at = Lanes(column, width, _live(column, length, width))
+                        tile.add_outer(
+                            [Pointer(patch + y * xs[4], type)[at] for patch in patches],
+                            [Pointer(plane + y * strides[3], type)[at] for plane in planes],
+                        )
+                for index, totals in zip(indices, tile.values()):
+                    for f, total in zip(fs, totals):
+                        Pointer(result + f * ws[2] + dot(index, writes), type)[0] = fold(total)
+
+
+def weight_gradient(problem: Correlation, dtype: np.dtype) -> Run:
+    """For a stride of 1 along the rows. The weight must be dense, in any order."""
+    out, x, w, stride, before, dilation = problem
+    canvas, make_canvas = canvases.padded(x, before, problem.reach(problem.positions), dtype)
+    (groups, filters, channels), (image, channel, *pitches) = w.shape[:3], canvas.strides
+    (depth, height, length), size = problem.positions, math.prod(w.shape)
+    piece = even_piece(height, pieces(_SUMMED, length))
+    gaps = [gap * pitch for gap, pitch in zip(dilation, pitches)]
+    taps = tuple(zip(w.shape[2:], (channel, *gaps), w.strides[2:]))
+    grads = (out.shape[0], *problem.positions), out.strides[:4]
+    xs = canvas.offset, channels * channel, image, stride[0] * pitches[0], stride[1] * pitches[1]
+    ws, (block, band) = (size * dtype.itemsize, *w.strides[:2]), _tile(problem)
+    fixed = Fixed((type_for(dtype), block, band))
+    launch = bound(sum_rows, grads, xs, ws, taps, (groups, filters, piece), fixed)
+    shape = out.shape[0] * depth * pieces(height, piece), size
+
+    def run(grad: np.ndarray, x: np.ndarray, w: np.ndarray, zeros: np.ndarray) -> None:
+        launch([grad, make_canvas(x), sums := buffers.empty(shape, dtype)])
+        np.add.reduce(sums, 0, out=w.ravel("K"))
+
+    return run
+
+
+def suits_gradient(problem: Correlation, dtype: np.dtype) -> bool:
+    """Whether `weight_gradient` serves, with shares that are no larger than the output."""
+    dense = problem.stride[-1] == 1 and problem.out.strides[-1] == dtype.itemsize
+    summed = min(math.prod(problem.positions[1:]), _SUMMED)
+    return dense and summed >= max(math.prod(problem.w.shape[2:]), 256) and suits(problem, dtype)

@@ -39,6 +39,10 @@ class View(NamedTuple):
         shape[axis], strides[axis] = count, strides[axis] * step if count > 1 else 0
         return View(self.offset + start * self.strides[axis], tuple(shape), tuple(strides))
 
+    def dense(self, dtype: np.dtype) -> View:
+        """A contiguous array of this shape."""
+        return _as_volume(self.shape, dense_strides(self.shape, dtype.itemsize))
+
     def swapped(self, a: int, b: int) -> View:
         order = [b if n == a else a if n == b else n for n in range(len(self.shape))]
         return View(self.offset, *(tuple(part[n] for n in order) for part in self[1:]))  # type: ignore[index]

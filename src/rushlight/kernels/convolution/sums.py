@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from ...jit import target
-from ...jit.language import Lanes, Pointer, Value, loop
+from ...jit.language import Lanes, Pointer, Type, Value, loop
 from ...jit.values import select
+from ..products import tiles
 from ..products.tiles import ROWS, Tile, vectors_at
 from .problems import pieces, register_lanes
 
@@ -22,6 +23,11 @@ def tile_vectors(columns: int, dtype: np.dtype) -> int:
     return 1 if columns <= lanes else across
 
 
+def unrolling(type: Type, across: int) -> int:
+    """Steps that together read four cache lines of a panel. Fewer would not cover a loop's cost."""
+    return min(256 // (across * tiles.register_lanes(type) * type.bits // 8), 4)
+
+
 def add_products(
     sums: Pointer, initial: Pointer, fresh: Value, row: Callable[[Value], Value],
     step: Callable[[Value], Value], panel: Pointer, height: Value, depth: Value, pitch: int,
@@ -30,18 +36,26 @@ def add_products(
     """sums[i] = (initial if fresh else sums[i]) + Σ (the element at row(i) + step(j)) * panel[j]
 
     Rows of `sums` and `panel` are `pitch` apart, and those of a ragged tile must exist.
-    `meanwhile(tile)(j)` runs at each step of each whole tile.
+    `meanwhile(tile)(n)` runs after the nth `unrolling` of steps in each whole tile.
     """
     type = sums.type
 
     def add_tile(top: Value, rows: int, each_step: Any) -> None:
         bases, tile = [row(top + r) for r in range(rows)], Tile(type, rows, across)
-        for j in loop(depth):
+
+        def add_step(j: Value) -> None:
             offset = step(j)
             scalars = [Pointer(base + offset, type)[0] for base in bases]
             tile.add_outer(scalars, vectors_at(panel, j * pitch, across))
+
+        copies = unrolling(type, across) if rows > 1 else 1
+        for j in loop(0, unrolled := depth & -copies, copies):
+            for n in range(copies):
+                add_step(j + n)
             if each_step:
-                each_step(j)
+                each_step(j // copies)
+        for j in loop(unrolled, depth) if copies > 1 else ():
+            add_step(j)
         for r, totals in enumerate(tile.values()):
             result = sums.at((top + r) * pitch)
             before = Pointer(select(fresh, initial.address, result.address), type)
