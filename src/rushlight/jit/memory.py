@@ -7,6 +7,7 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
+from . import target
 from .builder import KernelError, active
 from .control import Lanes, Variable, when
 from .elements import Element, element_of
@@ -18,7 +19,10 @@ Index: TypeAlias = "Value | int | Lanes"
 
 # The hardware stops prefetching at the end of each page. Asking for inputs and outputs this far
 # ahead made a large copy a fifth faster on Skylake, where non-temporal stores gained nothing.
+# On Zen it is the other way round.
 _AHEAD = 2048
+#: The bytes from which a result would not stay in Zen's last cache beside its operands.
+STREAMED = 12 << 20
 _ORDER = "seq_cst, align 8"
 
 
@@ -94,11 +98,38 @@ class Pointer:
             symbol, arguments = self._masked("store", index)
             active().call(symbol, "void", raw.spread(index.width).argument, *arguments)
 
-    def prefetch(self, index: Index, ahead: Operand = _AHEAD, cache: int = 1) -> None:
+    def stream(
+        self, index: Lanes, value: Operand, total: Operand, ahead: Operand | None = None
+    ) -> None:
+        """Store part of a result of `total` elements, past the caches if that is quicker.
+
+        The locked instructions that end every parallel loop make such stores visible.
+        """
+        size = self.element.size * index.width
+        if not target.is_zen() or self.spacing != "unit" or index.mask is not None or size < 32:
+            self[index] = value
+            self.prefetch(index, ahead)
+            return
+        raw = self.element.narrow(as_value(value, self.type)).spread(index.width)
+        aligned = (self.address + index.start * self.stride) & min(size, 64) - 1 == 0
+        place, past = self._place(index.start), aligned & (total * self.stride >= STREAMED)
+        with when(past):
+            hint = "!nontemporal !{i32 1}"
+            active().do(f"store {raw.typed} ptr {place}, align {min(size, 64)}, {hint}")
+            active().do('call void asm sideeffect "", ""()')  # or LLVM merges the two stores
+        with when(~past):
+            active().do(f"store {raw.typed} ptr {place}, align 1")
+            self.prefetch(index, ahead)
+
+    def prefetch(self, index: Index, ahead: Operand | None = None, cache: int = 1) -> None:
         """Start fetching what lies `ahead` bytes past an element, into that level of `cache`.
 
-        Any address is safe.
+        Any address is safe. With no distance, it is for a loop that runs straight through memory.
         """
+        if ahead is None:
+            if target.is_zen():
+                return
+            ahead = _AHEAD
         if self.spacing == "unit":
             start = index.start if isinstance(index, Lanes) else index
             place = Pointer(self.address + ahead, self.element)._place(start)

@@ -76,3 +76,11 @@ def current() -> Target:
     if missing := set(needed) - features:
         raise ValueError(f"RUSHLIGHT_CPU={settings.CPU!r}: this CPU lacks {sorted(missing)}")
     return Target(host.triple, cpu, frozenset(needed))
+
+
+@cache
+def is_zen() -> bool:
+    """Whether the host is one of AMD's, whatever instructions we compile for."""
+    import llvmlite.binding as llvm
+
+    return bool(llvm.get_host_cpu_name().startswith("znver"))

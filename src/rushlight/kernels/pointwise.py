@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 from operator import mul
 from typing import Any
@@ -39,7 +40,8 @@ SMALL = 512
 # NumPy takes as long to start on strided or broadcast arrays as to go through _CALL_WORK elements.
 # _HOT_WORK of them take about a millisecond.
 _CALL_WORK, _HOT_WORK = 3_000, 1_000_000
-_PIECE = 4096  # the elements of a row that make one iteration of the parallel loop
+#: The elements of a row that make one iteration of the parallel loop.
+PIECE = 4096
 # Among a kernel's operands: where an array or a number goes.
 _ARRAY, _NUMBER = object(), object()
 
@@ -62,35 +64,33 @@ def pointwise(
     shape = [geometry[0, axis] for axis in range(ndim[0])]
     starts = [ArrayHeader(arrays[n]).data for n in range(len(layouts))]
     strides = [[geometry[n + 1, axis] for axis in range(ndim[0])] for n in range(len(layouts))]
-    rows: Any = 1
-    for size in shape[:-1]:
-        rows = rows * size
-    pieces = (shape[-1] + _PIECE - 1) // _PIECE
+    counts = [*shape[:-1], (shape[-1] + PIECE - 1) // PIECE]
+    for *outer, piece in positions(counts, math.prod(shape)):
+        out, *inputs = (
+            _pointer(sum(map(mul, outer, steps), start), name, spacing, steps[-1])
+            for start, (name, spacing), steps in zip(starts, layouts, strides)
+        )
+        repeated = [row[0] if row.spacing == "zero" else None for row in inputs]
+        for i in lanes(piece * PIECE, maths.minimum((piece + 1) * PIECE, shape[-1])):
+            values = (
+                row[i] if one is None else one.spread(i.width) for row, one in zip(inputs, repeated)
+            )
+            sources = {_ARRAY: values, _NUMBER: iter(numbers)}
+            out[i] = formula(*(_operand(role, sources) for role in roles))
+            for row in (out, *inputs):
+                row.prefetch(i)
 
-    # A task is a piece of a row. Only a thread's first is located by division, which is slow.
-    counts = [*shape[:-1], pieces]
-    for first, stop in parallel_ranges(rows * pieces, rows * shape[-1]):
+
+def positions(counts: Sequence[Value], work: Any) -> Iterator[list[Value]]:
+    """Every index below `counts`, in parallel. Only a thread's first is found by slow division."""
+    for first, stop in parallel_ranges(math.prod(counts), work):
         indices: list[Variable] = []
         rest = first
         for count in reversed(counts):
             indices.insert(0, Variable(rest % count))
             rest = rest // count
         for _ in loop(first, stop):
-            *outer, piece = (index.get() for index in indices)
-            out, *inputs = (
-                _pointer(sum(map(mul, outer, steps), start), name, spacing, steps[-1])
-                for start, (name, spacing), steps in zip(starts, layouts, strides)
-            )
-            repeated = [row[0] if row.spacing == "zero" else None for row in inputs]
-            for i in lanes(piece * _PIECE, maths.minimum((piece + 1) * _PIECE, shape[-1])):
-                values = (
-                    row[i] if one is None else one.spread(i.width)
-                    for row, one in zip(inputs, repeated)
-                )
-                sources = {_ARRAY: values, _NUMBER: iter(numbers)}
-                out[i] = formula(*(_operand(role, sources) for role in roles))
-                for row in (out, *inputs):
-                    row.prefetch(i)
+            yield [index.get() for index in indices]
             carry: Any = 1
             for index, count in zip(reversed(indices), reversed(counts)):
                 wraps = index.get() + carry == count

@@ -68,7 +68,7 @@ class _Unit:
     def __init__(self, kind: str, x: Array, groups: Value, number: Value) -> None:
         self.kind, (self._samples, channels, self.width) = kind, x.shape
         self.first: tuple[Any, Any] = number, 0
-        self.size = self.width
+        self.size, self._total = self.width, self._samples * channels * self.width
         # Short rows of a channel lie far apart, and what follows each is the next channels'.
         self._ahead = [maths.minimum(2 * self.width * x.element.size, 2048)] * (kind == "batch")
         if kind == "batch":
@@ -81,6 +81,9 @@ class _Unit:
     def prefetch(self, n: Any, c: Any, i: Lanes, *arrays: Array) -> None:
         for array in arrays:
             array.row(n, c).prefetch(i, *self._ahead)
+
+    def store(self, out: Array, n: Any, c: Any, i: Lanes, value: Value) -> None:
+        out.row(n, c).stream(i, value, self._total, *self._ahead)
 
     def channels(self) -> Iterable[Any]:
         first = self.first[1]
@@ -148,7 +151,8 @@ def normalize(
     """out = weight * (x - mean) * invstd + bias. Statistics are mean, invstd, unbiased variance."""
     samples, channels, width = x.shape
     units = {"batch": channels, "group": samples * groups}.get(kind, samples)
-    for number in parallel(units, samples * channels * width):
+    total = samples * channels * width
+    for number in parallel(units, total):
         unit = _Unit(kind, x, groups, number)
         pivot, drift, variance = _moments(x, unit)
         invstd, size = inverse_deviation(variance, eps), unit.size.to(float64)
@@ -162,8 +166,7 @@ def normalize(
                 y = x[number, 0, i]
                 y = y * scale if kind == "rms" else maths.fma(y - pivot, scale, shift)
                 y = y * _entry(weight, i, 1.0, x.type)
-                out[number, 0, i] = y if bias is None else y + bias[i].to(x.type)
-                out.row(number, 0).prefetch(i)
+                out.row(number, 0).stream(i, y if bias is None else y + bias[i].to(x.type), total)
                 x.row(number + 1, 0).prefetch(i, 0)
             continue
         for c in unit.channels():
@@ -172,8 +175,7 @@ def normalize(
             shift = (_entry(bias, c, 0.0, float64) - drift * factor).to(x.type)
             for n, _ in unit.rows(c):
                 for i in lanes(width):
-                    out[n, c, i] = maths.fma(x[n, c, i] - pivot, scale, shift)
-                    unit.prefetch(n, c, i, out)
+                    unit.store(out, n, c, i, maths.fma(x[n, c, i] - pivot, scale, shift))
 
 
 @kernel
@@ -221,8 +223,7 @@ def channel_gradients(
             for row, _ in unit.rows(c):
                 for i in lanes(width):
                     rest = maths.fma(x[row, c, i] - mean, slope, offset)
-                    x_grad[row, c, i] = maths.fma(grad[row, c, i], scale, rest)
-                    unit.prefetch(row, c, i, x_grad)
+                    unit.store(x_grad, row, c, i, maths.fma(grad[row, c, i], scale, rest))
 
 
 @kernel
@@ -294,7 +295,7 @@ def _row_gradients(
         if bias_run is not None:
             bias_run[i] = bias_run[i] + g
         if x_grad is not None:
-            x_grad[r, 0, i] = maths.fma(gw, scale, maths.fma(d, slope, offset))
-            x_grad.row(r, 0).prefetch(i)
+            result = maths.fma(gw, scale, maths.fma(d, slope, offset))
+            x_grad.row(r, 0).stream(i, result, x.shape[0] * width)
         for array in (x, grad):
             array.row(r + 1, 0).prefetch(i, 0)

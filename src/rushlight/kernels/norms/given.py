@@ -41,9 +41,8 @@ def scale_channels(
             for i in lanes(maximum(start - left, 0), minimum(stop - left, width)):
                 at = i.shifted(left)
                 source.prefetch(at)
-                target.prefetch(at)
                 factors = [term[i] for term in each] if last else each
-                target[at] = scale_and_shift(source[at], *factors, None)
+                target.stream(at, scale_and_shift(source[at], *factors, None), size)
 
 
 @cache

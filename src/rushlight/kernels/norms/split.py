@@ -17,19 +17,18 @@ from ...jit.language import (
     Lanes,
     Value,
     Variable,
-    first_lanes,
     float64,
     kernel,
+    lanes,
     loop,
     parallel,
-    vector_width,
 )
 from ..pointwise import run_compiled
 from .fused import sum_rows
 from .problem import Problem, gradient_terms, inverse_deviation
 
 _TASK = 1 << 14  # elements in one task, about
-_STRIP = 2  # vectors of channels side by side: with three float64 sums each, AVX2 is full
+_BLOCK = 16  # rows whose sums stay in registers
 _MOST_SLABS = 64
 # Sums are taken again if the pivot turns out this many variances from the mean, squared.
 _FAR = 1e4
@@ -37,8 +36,8 @@ _FAR = 1e4
 
 def _terms(x: Value, grad: Any, pivot: Value, keep: Any) -> list[Value]:
     """d and d * d, or else d, g * d and g, for the deviation d from the pivot."""
-    d = x.to(float64) - pivot
-    terms = [d, d * d] if grad is None else [d, grad.to(float64) * d, grad.to(float64)]
+    d = x.to(pivot.type) - pivot
+    terms = [d, d * d] if grad is None else [d, grad.to(d.type) * d, grad.to(d.type)]
     return terms if keep is None else [maths.where(keep, term, 0.0) for term in terms]
 
 
@@ -71,30 +70,29 @@ def column_sums(
 ) -> None:
     """The same for (samples, positions, channels): sums[:, n, k, c] covers `depth` positions."""
     samples, rows, channels = x.shape
-    slabs, step = sums.shape[2], vector_width()
+    slabs, count = sums.shape[2], 2 if grad is None else 3
+    # A gradient's pivot is the mean, so nothing cancels, and a block's sums need not be wide.
+    type = float64 if grad is None else x.type
     for task in parallel(samples * slabs, samples * rows * channels):
         n, k = task // slabs, task % slabs
-        stop, height = maths.minimum((k + 1) * depth, rows), maths.maximum(4096 // channels, 16)
-        # A block of rows at a time, so that its later strips come from the cache.
-        for top in loop(k * depth, stop, height):
-            for left in loop(0, channels, _STRIP * step):
-                strip = [
-                    first_lanes(left + s * step, channels - left - s * step) for s in range(_STRIP)
-                ]
-                centres = [pivots[n, c] for c in strip]
-                count = 2 if grad is None else 3
-                totals = [[Variable(sums[term, n, k, c]) for term in range(count)] for c in strip]
-                for r in loop(top, maths.minimum(top + height, stop)):
-                    keep = mask and mask[n, r, 0]
-                    for c, pivot, running in zip(strip, centres, totals):
-                        terms = _terms(x[n, r, c], grad and grad[n, r, c], pivot, keep)
-                        for total, value in zip(running, terms):
-                            total.set(total.get() + value)
-                        for array in filter(None, (x, grad)):
-                            array.row(n, r + height // 2).prefetch(c, 0)
-                for c, running in zip(strip, totals):
-                    for term, total in enumerate(running):
-                        sums[term, n, k, c] = total.get()
+        stop = maths.minimum((k + 1) * depth, rows)
+        for top in loop(k * depth, stop, _BLOCK):
+            for c in lanes(channels):
+                pivot, runs = (
+                    pivots[n, c].to(type),
+                    [Variable(0, type, c.width) for _ in range(count)],
+                )
+                for r in loop(top, maths.minimum(top + _BLOCK, stop)):
+                    terms = _terms(
+                        x[n, r, c], grad and grad[n, r, c], pivot, mask and mask[n, r, 0]
+                    )
+                    for run, value in zip(runs, terms):
+                        run.set(run.get() + value)
+                    for array in filter(None, (x, grad)):  # a later block, in the order of memory
+                        place = c.start * _BLOCK + (r - top) * c.width
+                        array.row(n, top + _BLOCK).prefetch(place, 4096, cache=2)
+                for term, run in enumerate(runs):
+                    sums[term, n, k, c] = sums[term, n, k, c] + run.get().to(float64)
 
 
 def _channel_sums(problem: Problem, x: Any, grad: Any, mask: Any, pivots: np.ndarray) -> np.ndarray:
