@@ -41,6 +41,7 @@ class Builder:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.declarations: dict[str, str] = {}
+        self.imports: dict[str, int] = {}  # the addresses of the routines that it calls
         self.functions: list[Function] = []
         self.scopes: list[Scope] = []
         self.mask: str | None = None  # which lanes are live, in the tail of a vector loop

@@ -66,7 +66,7 @@ class Kernel:
         if POOL_SYMBOL in source:
             pool.start()
         label = f"{self.function.__name__}({', '.join(dict.fromkeys(_labels(arguments)))})"
-        (address,) = loader.load(label, source, ["entry"], pool.imports())
+        (address,) = loader.load(label, source, ["entry"], pool.imports() | builder.imports)
         native = builtin_at(self.function.__name__, address)(None)
         return _timed(label, native) if "kernels" in settings.DEBUG else native
 

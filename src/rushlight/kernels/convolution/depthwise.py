@@ -4,7 +4,6 @@ A task copies a box of a few channels to its stack, padded and with the channels
 kernel fills its vectors for every layout, stride and size of plane.
 """
 
-# ruff: noqa: B023 (the body of a kernel's loop runs once)
 from __future__ import annotations
 
 import math
@@ -30,7 +29,20 @@ from ...jit.language import (
 from .. import buffers
 from ..products import tiles
 from ..products.tiles import vectors_at
-from .panels import Alarm, Walk, addresses, digits, dot, elements, fill_box, least, move, zero
+from .panels import (
+    Alarm,
+    Walk,
+    addresses,
+    digits,
+    dot,
+    elements,
+    evenly,
+    fill_box,
+    least,
+    most,
+    move,
+    zero,
+)
 from .problems import (
     DIMS,
     Correlation,
@@ -111,14 +123,15 @@ def filter_channels(
         window.fill(taps, 0, count)
         filters = w + dot((1, n * boxes + number, left), ws)
         result = out + dot((1, n, left), outs) + dot(firsts, out_strides)
-        at_taps = (lambda j: weights.at(j * width).address), filters, window.second
-        at_positions = (lambda j: lines.at(j * width).address), result, walk.second
+        offsets = evenly(_MOST_TAPS, most(count, _STRETCH), _LINE_BYTES)
+        at_taps = weights, offsets, filters, window.second
+        at_positions = lines, offsets, result, walk.second
         zero(weights.address, type, (count + 8) * width)
         if backward:
             with when(live < width):
                 zero(lines.address, type, _STRETCH * width)
         else:
-            move(type, *at_taps, count, live, ws[2], True)
+            move(*at_taps, count, live, ws[2], True)
             zero(initial.address, type, width)
             for c in loop(live):
                 initial[c] = bias[left + c]
@@ -128,13 +141,13 @@ def filter_channels(
             height = least(total - start, _STRETCH)
             walk.fill(list(zip(lengths, moves, out_strides)), start, height)
             if backward:
-                move(type, *at_positions, height, live, outs[2], True)
+                move(*at_positions, height, live, outs[2], True)
                 _sum_products(weights, canvas, window.first, count, walk.first, height, lines, None)
             else:
                 _sum_products(
                     lines, canvas, walk.first, height, window.first, count, weights, initial
                 )
-                move(type, *at_positions, height, live, outs[2], False)
+                move(*at_positions, height, live, outs[2], False)
         if backward:
             for j in loop(count):
                 for c in loop(live):

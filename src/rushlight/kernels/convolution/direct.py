@@ -31,7 +31,20 @@ from .. import buffers
 from ..products import tiles
 from ..products.tiles import ROWS, vectors_at
 from . import canvases
-from .panels import RUN, Alarm, Walk, addresses, digits, dot, elements, least, move, zero
+from .panels import (
+    RUN,
+    Alarm,
+    Walk,
+    addresses,
+    digits,
+    dot,
+    elements,
+    evenly,
+    least,
+    most,
+    move,
+    zero,
+)
 from .problems import (
     DIMS,
     Axis,
@@ -101,6 +114,7 @@ def multiply_patches(
         sums, panel = scratch(type, most_rows * width), scratch(type, _MOST_STEPS * width)
         down, along = Walk(most_rows), Walk(_MOST_STEPS)
         down.fill(rows, top, height)
+        offsets = evenly(_MOST_ROWS, most(height, s.panel_steps), width * type.bits // 8)
 
         initial, hints = scratch(type, width), scratch(int64, _MOST_STEPS)
         with when(columns < width):
@@ -113,8 +127,7 @@ def multiply_patches(
         for start in loop(begin, end, s.panel_steps):
             count = least(end - start, s.panel_steps)
             along.fill(steps, start, count)
-            places = (lambda j: panel.at(j * width).address), origin, along.second
-            move(type, *places, count, columns, factors[2], True)
+            move(panel, offsets, origin, along.second, count, columns, factors[2], True)
 
             # The first tiles share out the next panel's lines, and ask for one at each turn.
             more, copies = start + count < end, unrolling(type, across)
@@ -137,8 +150,7 @@ def multiply_patches(
 
         first, *others = vectors_at(sums, 0, across)
         alarm.check(sum(others, first))
-        places = (lambda i: sums.at(i * width).address), result, down.second
-        move(type, *places, height, columns, outs[2], False)
+        move(sums, offsets, result, down.second, height, columns, outs[2], False)
     return alarm.result()
 
 

@@ -30,6 +30,7 @@ from ...jit.language import (
     transposed,
     when,
 )
+from ...jit.routines import routine
 from ...jit.values import intrinsic, lane_numbers, select
 from ..products.tiles import register_lanes
 from .problems import Axis
@@ -160,14 +161,33 @@ def _transpose(type: Type, source: Place, target: Place, height: Value, width: V
                 store(down)
 
 
+def evenly(capacity: int, count: Any, pitch: int) -> Pointer:
+    """A table of `count` offsets that are `pitch` apart."""
+    table = scratch(int64, capacity + _SLACK)
+    for n in loop(0, count, RUN):
+        table[Lanes(n, RUN)] = lane_numbers(RUN, int64) * pitch + n * pitch
+    return table
+
+
 def move(
-    type: Type, panel: Place, origin: Value, table: Pointer, count: Any, channels: Any,
+    panel: Pointer, offsets: Pointer, origin: Value, table: Pointer, count: Any, channels: Any,
     stride: Value, inward: bool,
 ) -> None:  # fmt: skip
     """Copy the channels of `count` positions into a panel, or out of it.
 
-    Position j is at `panel(j)`, and at `origin + table[j]`, where its channels are `stride` apart.
+    Position j is `offsets[j]` into the panel, and at `origin + table[j]`, where its channels are
+    `stride` apart.
     """
+    places = panel.address, offsets.address, origin, table.address
+    _move[panel.type, inward](*places, count, channels, stride)
+
+
+@routine
+def _move(
+    fixed: tuple[Type, bool], panel: Value, offsets_at: Value, origin: Value, table_at: Value,
+    count: Value, channels: Value, stride: Value,
+) -> None:  # fmt: skip
+    (type, inward), offsets, table = fixed, Pointer(offsets_at, int64), Pointer(table_at, int64)
     size, width = type.bits // 8, register_lanes(type)
 
     def copy(row: Pointer, spread: Pointer, index: Any) -> None:
@@ -180,7 +200,10 @@ def move(
         follows = table[Lanes(j, width)] == lane_numbers(width, int64) * size + first
         run = least(fold(select(follows, width, numbers), least).to(int64), count - j)
         corner = origin + first + c * stride
-        rows, planes = (lambda n: panel(j + n) + c * size), (lambda n: corner + n * stride)
+        rows, planes = (
+            (lambda n: panel + offsets[j + n] + c * size),
+            (lambda n: corner + n * stride),
+        )
         square = run * live > 2 * width
         with when(square):
             _transpose(type, *((planes, rows, live, run) if inward else (rows, planes, run, live)))
@@ -194,7 +217,7 @@ def move(
 
     with when(stride == size):
         for j in loop(count):
-            row, spread = Pointer(panel(j), type), Pointer(origin + table[j], type)
+            row, spread = Pointer(panel + offsets[j], type), Pointer(origin + table[j], type)
             for index in lanes(channels):
                 copy(row, spread, index)
     with when(stride != size):
@@ -236,13 +259,4 @@ def fill_box(
     for start in loop(0, total, _STRETCH):
         count = least(total - start, _STRETCH)
         walk.fill(list(zip(counts, pitches, strides)), start, count)
-        move(
-            type,
-            lambda j: target + walk.first[j],
-            origin,
-            walk.second,
-            count,
-            channels,
-            stride,
-            True,
-        )
+        move(Pointer(target, type), walk.first, origin, walk.second, count, channels, stride, True)

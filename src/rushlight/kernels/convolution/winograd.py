@@ -140,7 +140,7 @@ class _Tiles:
 
 
 def _move(planes: Pointer, origin: Value, walk: Walk, *rest: Any) -> None:
-    move(real, lambda j: planes.address + walk.first[j], origin, walk.second, *rest)
+    move(planes, walk.first, origin, walk.second, *rest)
 
 
 def _move_taps(
