@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import rushlight as torch
-from rushlight.core import plans
+from rushlight.core import plans, replay
 from rushlight.core.state import local
 from rushlight.kernels import pointwise
 
@@ -47,7 +47,8 @@ x.permute(3, 1, 0, 2); x.permute(0, 0, 1, 2); x.transpose(1, -1); x.transpose(1.
 x.unsqueeze(1); x.unsqueeze(True); x.unsqueeze(9); x.squeeze(); x.squeeze(2)
 x.expand(2, *x.shape); x.select(1, 0); x.narrow(-1, 1, 2); x.narrow(-1, torch.tensor(1), 2)
 x[...]; x[:]; x[:1]; x[(slice(1),)]; x[..., 1:]; x[..., 1.0:]; x[:, None, 0, ::2]; x[:, 0]
-x[:, False]; x[:, 99]; x[..., ::0]; x[..., 5:2]; x[:, [0]]; x.split(3, -1); x.split(3.0, -1)
+x[:, False]; x[:, 99]; x[..., ::0]; x.detach()
+x[None]; x[..., 5:2]; x[:, [0]]; x.split(3, -1); x.split(3.0, -1)
 x.chunk(2, 1); x.unbind(1); x.contiguous(); x.clone(); x.double(); x.to(dtype=torch.int32)
 x.clone(memory_format=torch.channels_last); x.to(device="cpu"); x.to(device="meta").shape
 x + x; x * x[:1]; x[..., :1] / x; x - x[0, 0, 0]; x + torch.ones(5); x * 1; x * 1.0; x * True
@@ -92,6 +93,7 @@ def outcome(code, layout, dtype, mode):
     ids=str,
 )
 def test_plans_agree_with_the_general_route(layout, dtype, mode):
+    replay.switch_on()
     for call in CALLS.strip().replace("\n", "; ").split("; "):
         code = compile(call, call, "eval")
         with general_route():

@@ -183,6 +183,8 @@ def _switch(call: Any, fallback: Callable[..., Any], learn: Learn) -> None:
 def switch_on() -> None:
     """Have every planned function replay natively from now on."""
     global _native
+    if not _waiting:
+        return
     from . import native_replay
 
     _native = _native or native_replay.compiled()

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -123,10 +124,19 @@ def sum_compiled(
     return True
 
 
+@cache
+def _dense_column_sums(source: np.dtype, result: np.dtype) -> Callable[..., Any]:
+    return sum_columns.specialise(identity, *(np.empty((1, 1, 2), t) for t in (source, result)))
+
+
 def sum_leading(out: np.ndarray, x: np.ndarray) -> None:
     """Sum a matrix over its rows, with less ado than `sum_into` when one slab covers them."""
     if x.size >= MEDIUM and len(x) <= _SLAB and casts.compiled(x.dtype):
-        sum_columns(identity, x[None], out[None, None])
+        block, row = x[None], out[None, None]
+        if x.strides[1] == x.itemsize and out.strides[0] == out.itemsize:
+            _dense_column_sums(x.dtype, out.dtype)(block, row)
+        else:
+            sum_columns(identity, block, row)
     else:
         sum_into(out[None], x, (0,))
 

@@ -11,7 +11,7 @@ from typing import Any
 from ..core.op import Fused
 from ..core.state import local
 from ..core.tensor import Spec, Tensor
-from ..kernels.products.launch import product
+from ..kernels.products.launch import launcher, product
 from ..kernels.sums import sum_leading
 from .activations import gelu, relu
 from .family import FAMILIES
@@ -66,6 +66,17 @@ def _on_ops(x: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 _affine = Fused("affine(Tensor input, Tensor weight, Tensor? bias) -> Tensor", _on_ops, "rushlight")
 _affine.node_name = "AddmmBackward0"  # as PyTorch prints it
 _affine.kernel(lambda out, x, w, bias: product(_rows(x), w.T, _rows(out), bias))
+
+
+@_affine.launcher
+def _(out: np.ndarray, x: np.ndarray, weight: np.ndarray, bias: np.ndarray | None) -> Any:
+    launch = launcher(_rows(x), weight.T, _rows(out), bias) if x.flags.c_contiguous else None
+    if launch is None:
+        return None
+    if x.ndim == 2:
+        return lambda out, x, w, *bias: launch(out, x, w.T, *bias)
+    results, inputs = _rows(out).shape, _rows(x).shape
+    return lambda out, x, w, *bias: launch(out.reshape(results), x.reshape(inputs), w.T, *bias)
 
 
 @_affine.meta
@@ -127,6 +138,23 @@ def _(results: Any, grad: Any, x: Any, weight: Any, bias: bool) -> None:
         product(grad.T, _rows(x), results[1])
     if bias:
         sum_leading(results[2], grad)
+
+
+@_affine_backward.launcher
+def _(results: Any, grad: Any, x: Any, weight: Any, bias: bool) -> Any:
+    if x is None or weight is None or grad.ndim != 2:
+        return None
+    for_input, for_weight = launcher(grad, weight, results[0]), launcher(grad.T, x, results[1])
+    if for_input is None or for_weight is None:
+        return None
+
+    def launch(results: Any, grad: np.ndarray, x: np.ndarray, weight: np.ndarray) -> None:
+        for_input(results[0], grad, weight)
+        for_weight(results[1], grad.T, x)
+        if bias:
+            sum_leading(results[2], grad)
+
+    return launch
 
 
 @_affine_backward.batch_partial

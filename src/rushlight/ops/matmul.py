@@ -138,6 +138,14 @@ def _(bias: Tensor, a: Tensor, b: Tensor, beta: Any, alpha: Any) -> Spec:
     return spec
 
 
+@addmm_op.launcher
+def _(
+    out: np.ndarray, bias: np.ndarray, a: np.ndarray, b: np.ndarray, beta: Any, alpha: Any
+) -> Any:
+    launch = launcher(a, b, out, bias) if beta == 1 and alpha == 1 else None
+    return launch and (lambda out, bias, a, b: launch(out, a, b, bias))
+
+
 @addmm_op.kernel
 def _(
     out: np.ndarray, bias: np.ndarray, a: np.ndarray, b: np.ndarray, beta: Any, alpha: Any

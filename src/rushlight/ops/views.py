@@ -12,7 +12,8 @@ from ..core import dtypes, geometry
 from ..core.geometry import Shape, wrap_dim, wrap_dims
 from ..core.op import Op
 from ..core.plans import planned
-from ..core.tensor import Spec, Tensor, spec_of
+from ..core.state import local
+from ..core.tensor import Spec, Tensor, spec_of, wrap
 from ..core.view_plans import planned_view
 from ..kernels.transposing import copy, copy_launch
 from .namespace import attribute, method, public, sizes
@@ -47,6 +48,13 @@ _detach.inverse(lambda source, new: new)
 @public()
 def detach(input: Tensor) -> Tensor:
     """A tensor with the same memory and version, and no history."""
+    if type(input) is Tensor and local.state.plain and input._rl_array is not None:
+        out = wrap(input._rl_array, input._rl_shape, input._rl_dtype)
+        out._rl_strides, out._rl_offset = input._rl_strides, input._rl_offset
+        out._rl_counter = input._rl_counter
+        storage = out._rl_storage = input.untyped_storage()
+        storage._register(out)
+        return out
     return _detach(input)
 
 

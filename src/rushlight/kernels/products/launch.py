@@ -107,9 +107,17 @@ def native_for(
     return native if bias is None or _is_readable(bias, out) else None
 
 
-def launcher(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> Callable[..., Any] | None:
-    """`launch(out, a, b)` for operands laid out like these, if that can save the choosing."""
-    native = _pays(out, a.shape[-1]) and native_for(a, b, out)
+def launcher(
+    a: np.ndarray, b: np.ndarray, out: np.ndarray, bias: np.ndarray | None = None
+) -> Callable[..., Any] | None:
+    """`launch(out, a, b)`, with any bias last, for operands laid out like these.
+
+    It is None unless it saves the choosing, and gives the bits that `product` does.
+    """
+    rows, columns = out.shape[-2:]
+    if columns == 1 or (rows <= thin.MOST_ROWS and a.strides[-1] != a.itemsize):
+        return None  # `_launch` rearranges these
+    native = _pays(out, a.shape[-1]) and native_for(a, b, out, bias)
     return (lambda *arrays: native([workspace(), *arrays], thread_count(), 0)) if native else None
 
 
