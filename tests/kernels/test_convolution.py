@@ -2,6 +2,7 @@
 
 import tracemalloc
 
+import ml_dtypes
 import numpy as np
 import pytest
 
@@ -58,7 +59,7 @@ class Layer:
     def check(self, operands, layout="contiguous", tolerance=2e-6):
         for got, wanted in zip(self.by_kernels(*operands, layout), self.by_numpy(*operands)):
             scale = np.abs(wanted[np.isfinite(wanted)]).max(initial=1)
-            np.testing.assert_allclose(got, wanted, 0, tolerance * scale)
+            np.testing.assert_allclose(got.astype(np.float64), wanted, 0, tolerance * scale)
 
 
 def laid_out(array, layout):
@@ -121,6 +122,13 @@ def test_the_layers_reach_every_path(layer, layout, path, name, monkeypatch):
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-14), (np.float16, 1e-3)])
 @each_path
 def test_other_dtypes(layer, layout, dtype, tolerance):
+    layer.check(layer.operands(layout, dtype), layout, tolerance)
+
+
+@pytest.mark.parametrize("layout", ["contiguous", "last", "strided"])
+@pytest.mark.parametrize(("dtype", "tolerance"), [(np.float16, 1e-3), (ml_dtypes.bfloat16, 5e-3)])
+def test_half_types_mix_channels(dtype, tolerance, layout):
+    layer = Layer((3, 35, 9, 7), 41, 1)
     layer.check(layer.operands(layout, dtype), layout, tolerance)
 
 

@@ -156,7 +156,7 @@ def _format(x: Tensor, w: Tensor) -> devices.memory_format:
 
 
 @cache
-def kernels() -> Any:
+def _paths() -> Any:
     from ..kernels.convolution import paths
 
     return paths
@@ -186,9 +186,16 @@ def _(out: np.ndarray, x: np.ndarray, w: np.ndarray, bias: Any, *settings: Any) 
     if not (x.size and w.size):
         casts.assign(np.moveaxis(out, 1, -1), np.zeros(()) if bias is None else bias)
     elif settings[_TRANSPOSED]:
-        kernels().transposed(out, x, w, bias, *_for_kernels(x, settings))
+        _paths().transposed(out, x, w, bias, *_for_kernels(x, settings))
     else:
-        kernels().forward(out, x, w, bias, *_for_kernels(x, settings))
+        _paths().forward(out, x, w, bias, *_for_kernels(x, settings))
+
+
+@convolve.launcher
+def _(out: np.ndarray, x: np.ndarray, w: np.ndarray, _: Any, *settings: Any) -> Any:
+    if settings[_TRANSPOSED] or not (x.size and w.size and out.size):
+        return None
+    return _paths().forward_launch(out, x, w, *_for_kernels(x, settings))
 
 
 @convolve_backward.meta
@@ -218,7 +225,7 @@ def _(outs: Any, grad: np.ndarray, x: np.ndarray, w: np.ndarray, _: Any, *rest: 
         for result in wanted:
             result.fill(0)
         return
-    paths, settings, transposed = kernels(), _for_kernels(x, rest[:-1]), rest[_TRANSPOSED]
+    paths, settings, transposed = _paths(), _for_kernels(x, rest[:-1]), rest[_TRANSPOSED]
     if grad_w is not None:
         paths.weight_gradient(grad_w, *((x, grad) if transposed else (grad, x)), *settings)
     if grad_x is not None:

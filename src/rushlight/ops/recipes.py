@@ -8,7 +8,9 @@ from ..core.plans import keep_recipes
 
 _ATEN = (
     "addmm", "bmm", "embedding", "gather", "index_select", "mm", "_softmax", "_log_softmax",
-    "_softmax_backward_data", "_log_softmax_backward_data",
+    "_softmax_backward_data", "_log_softmax_backward_data", "convolution_backward", "avg_pool2d",
+    "avg_pool2d_backward", "_adaptive_avg_pool2d", "_adaptive_avg_pool2d_backward",
+    "max_pool2d_with_indices", "max_pool2d_with_indices_backward",
 )  # fmt: skip
 _OURS = (
     "affine", "affine_activation", "affine_backward", "normalize", "normalize_backward",

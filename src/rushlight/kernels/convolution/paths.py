@@ -15,8 +15,9 @@ from typing import Any
 import numpy as np
 
 from .. import buffers, casts
-from ..pointwise import MEDIUM, copy
-from . import depthwise, direct, pixels, planar, problems, winograd
+from ..pointwise import MEDIUM
+from ..transposing import copy
+from . import depthwise, direct, one_by_one, pixels, planar, problems, winograd
 from .columns import Convolution
 from .problems import DIMS, Correlation, Run
 
@@ -141,6 +142,16 @@ def _run(kind: int, arrays: Any, bias: Any, settings: Any, compute: np.dtype) ->
     """Fill the `kind`th of the plain convolution's output, input and weight from the other two."""
     out, x, w = arrays
     if x.dtype != compute:
+        if (
+            kind != _WEIGHT
+            and x.itemsize == 2
+            and compute.kind == "f"
+            and one_by_one.suits(w, *settings)
+        ):
+            matrix = w.reshape(w.shape[:2])
+            operands = (out, x, matrix) if kind == _FORWARD else (x, out, matrix.T)
+            if one_by_one.mix_channels(*operands, bias):
+                return None
         wide = [_widened(array, compute, n != kind) for n, array in enumerate(arrays)]
         _run(kind, wide, None if bias is None else casts.cast(bias, compute), settings, compute)
         return copy(arrays[kind], wide[kind])
@@ -163,13 +174,13 @@ def forward(
     _run(_FORWARD, (out, x, w), bias, settings, compute)
 
 
-def prepared(
-    out: np.ndarray, x: np.ndarray, w: np.ndarray, settings: Any
-) -> tuple[Run, np.ndarray] | None:
-    """What `forward` runs for operands that lie like these, and the bias that stands for none."""
+def forward_launch(
+    out: np.ndarray, x: np.ndarray, w: np.ndarray, settings: Any, compute: np.dtype
+) -> Callable[..., Any] | None:
+    """`forward` for any output, input, weight and perhaps bias that lie like these."""
     layouts = out.shape, out.strides, x.shape, x.strides, w.shape, w.strides
-    run = _plan(_FORWARD, x.dtype, settings, *layouts) if x.itemsize > 2 else None
-    return run and (run, _zeros(x.dtype))
+    run = _plan(_FORWARD, compute, settings, *layouts) if x.dtype == compute else None
+    return run and (lambda out, x, w, bias=_zeros(compute): run(out, x, w, bias))  # noqa: B008
 
 
 def transposed(

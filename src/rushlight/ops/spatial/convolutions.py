@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+from ...core.plans import planned
 from ...core.schema import converter
 from ...core.tensor import Tensor
 from ..convolution import convolve, for_each_dim
 from ..namespace import function
 from ..padding import constant_pad_nd
 from ..planes import check_tensor
-from .convolution_plans import convolve_plainly
 
 Sizes = int | Sequence[int]
+
+_convolve = planned(convolve)
 
 
 @function()
@@ -85,7 +87,9 @@ def _define(count: int) -> Any:
         stride, dilation = _listed(stride), _listed(dilation)
         if isinstance(padding, str):
             batch, padding = _pad_by_name(batch, weight, padding, stride, dilation)
-        out = convolve_plainly(batch, weight, bias, stride, _listed(padding), dilation, groups)
+        out = _convolve(
+            batch, weight, bias, stride, _listed(padding), dilation, False, (0,), groups
+        )
         return out if input.ndim == batch.ndim else out.squeeze(0)
 
     return _published(conv, name)
@@ -107,7 +111,7 @@ def _define_transposed(count: int) -> Any:
         """Add a scaled copy of `weight` to the output for each element of the input."""
         batch = _as_batch(name, count, input, weight)
         spacing = map(_listed, (stride, padding, dilation))
-        out = convolve(batch, weight, bias, *spacing, True, _listed(output_padding), groups)
+        out = _convolve(batch, weight, bias, *spacing, True, _listed(output_padding), groups)
         return out if input.ndim == batch.ndim else out.squeeze(0)
 
     return _published(conv, name)
