@@ -9,6 +9,7 @@ import pytest
 
 from rushlight import settings
 from rushlight.jit import maths
+from rushlight.jit.vector_exponentials import decay
 from rushlight.jit.vector_maths import BOUNDS
 from rushlight.kernels.pointwise import run_compiled
 
@@ -130,3 +131,12 @@ def test_the_docs_state_these_bounds():
         row = {dtype: float(cell) for dtype, cell in zip(WIDER, cells) if cell[0].isdigit()}
         listed |= dict.fromkeys(re.findall(r"`(\w+)`", names), row)
     assert {name: listed.get(name) for name in BOUNDS} == BOUNDS
+
+
+@pytest.mark.parametrize("dtype", WIDER)
+def test_the_short_exponential_of_negative_numbers(dtype):
+    x = -abs(arguments(dtype))
+    want = exact("exp", x)
+    assert largest_error(compiled(lambda x: decay(x, subnormal=True), x), want) <= 2
+    usual = ~(want < 2 * np.finfo(dtype).tiny)
+    assert largest_error(compiled(decay, x[usual]), want[usual]) <= 2

@@ -128,7 +128,8 @@ def routine(body: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(body)
     def call(*arguments: Any) -> None:
-        builder, passed, kinds = active(), [], []
+        builder, passed = active(), []
+        kinds: list[Any] = []
         for argument in arguments:
             if isinstance(argument, Block):
                 first = argument.first
@@ -226,7 +227,8 @@ def _multiply(
                 for top in loop(row.get(), rows - spared, height):
                     # Past the last row, a tile repeats it.
                     chosen = [maths.minimum(top + r, rows - 1) for r in range(height)]
-                    _tile([*map(target, chosen)], [*map(a, chosen)], panel, depth, across, add)
+                    targets, sources = [target(r) for r in chosen], [a(r) for r in chosen]
+                    _tile(targets, sources, panel, depth, across, add)
                     row.set(top + height)
             done.set(left + across * width)
         across //= 2

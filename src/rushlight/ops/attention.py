@@ -82,9 +82,9 @@ def _in_tiles(
         check_mask_shape(mask, (*lead, q[-2], k[-2]))
         alike = all(size == 1 for size in mask._rl_shape[:-3])
         mask = _as_heads(mask, (1,) * max(mask.ndim - 3, 0) if alike else outer)
-    operands = (_as_heads(t, outer) for t in (query, key, value))
+    query, key, value = (_as_heads(t, outer) for t in (query, key, value))
     options = float(scale), bool(is_causal), float(dropout_p), like_query
-    out = tiled_attention.attend(*operands, mask, *options)  # type: ignore[call-arg]
+    out = tiled_attention.attend(query, key, value, mask, *options)
     return out if len(lead) == 2 else out.view(*lead, *out._rl_shape[2:])
 
 

@@ -290,7 +290,8 @@ def _packed_backward_on_ops(
 ) -> Any:
     *options, needs_mask = rest
     operands = *_unpacked(grad, 1, heads, batch_first[1]), *_unpacked(x, 3, heads, batch_first[0])
-    *parts, to_mask = _backward_on_ops(*operands, out, stats, *options, (True,) * 3 + (needs_mask,))
+    needs = True, True, True, needs_mask
+    *parts, to_mask = _tiled_backward.body(*operands, out, stats, *options, needs)
     return _repacked(parts, batch_first[0]), to_mask
 
 

@@ -47,6 +47,11 @@ CASES = [
         lambda m, x, bias: attend(m, *[x.repeat(1, 1, 4, 4)] * 3, bias.repeat(1, 4))[..., :3, :2],
         [[(1, 2, 3, 2), (1, 3)]],
     ),
+    Floats(
+        "lstm-swept",
+        lambda m, x, *weights: recurrent("LSTM")(m, x.repeat(1, 64, 1), *weights)[:, :1],
+        [[(2, 1, 2), (4, 2), (4, 1)]],
+    ),
     Floats("gru", recurrent("GRU"), [[(2, 2), (3, 2), (3, 1)]]),
     Floats("lstm", recurrent("LSTM"), [[(2, 1, 2), (4, 2), (4, 1)]]),
 ]

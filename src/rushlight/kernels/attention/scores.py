@@ -77,12 +77,13 @@ def fill_scores(
     """scores = keys @ queries + the mask. `queries` is transposed, and `spare` holds a tile's."""
     if mask is not None:
         rows = mask_rows(mask, place.sample, place.head, place.top).at(0, place.left)
-        with when(rows.step == 0):
+        alike = as_value(rows.step) == 0
+        with when(alike):
             for k in loop(place.keys):
                 bias = as_bias(rows.first[k])
                 for c in vectors_over(place.queries):
                     scores(k)[c] = bias
-        with when(rows.step != 0):
+        with when(~alike):
             pack(spare, rows, place.queries, place.keys, as_bias)
             transpose(scores, spare, place.queries, place.keys)
     multiply(scores, keys, queries, (place.keys, depth, place.queries), add=mask is not None)

@@ -126,8 +126,8 @@ def _(
     if local.state.grad_enabled or not (fits and _are_plain(*operands, *given)):
         return _back_through_steps(grads, needs, operands, (sizes, reverse, mode))
     arrays = [g if g is None else g._rl_array for g in grads[: 2 if cell is None else 3]]
-    saved = (t._rl_array for t in (input, w_input, w_state, out3, out4))
-    found = kernels.sweep_back(mode, arrays, needs, *saved, _sizes(input, sizes), reverse)  # type: ignore[call-arg, arg-type]
+    saved = input._rl_array, w_input._rl_array, w_state._rl_array, out3._rl_array, out4._rl_array
+    found = kernels.sweep_back(mode, arrays, needs, *saved, _sizes(input, sizes), reverse)
     return [array if array is None else from_array(array) for array in found]
 
 
@@ -136,7 +136,7 @@ def whole_sweep(
 ) -> tuple[Tensor, State] | None:
     """`step_by_step` as one op, or None if it cannot be. A matrix without `sizes` is one step."""
     cell = start[1] if len(start) > 1 else None
-    args = x, start[0], cell, *weights, sizes and tuple(sizes), reverse, mode
+    args: Any = x, start[0], cell, *weights, sizes and tuple(sizes), reverse, mode
     specs = _are_plain(x, *start, *weights) and _specs(*args)
     if not specs or specs[3].shape[0] * specs[3].shape[1] < _SMALLEST:
         return None
