@@ -7,6 +7,7 @@ from heapq import heappop, heappush
 from operator import attrgetter
 from typing import Any
 
+from . import replay
 from .accumulate import AccumulateGrad
 from .anomalies import WATCHING, watched
 from .graph import Edge, Grads, Node
@@ -70,7 +71,7 @@ class _Pass:
             grad = grads[position]
             node, index, shape, dtype = edge
             if grad is not None and (grad._rl_shape != shape or grad._rl_dtype is not dtype):
-                grad = _conform(source, grad, edge)
+                grad = conform(source, grad, edge)
             held = waiting.get(node)
             if held is None:
                 held = waiting[node] = [None] * node._count
@@ -85,7 +86,13 @@ class _Pass:
         arrived: dict[Node, Grads] = {}
         send, goals = self.send, self.goals
         send(None, self.roots, seeds)
+        state = local.state
+        native = replay.backward_loop() if relevant is None and state.plain else None
         while queue:
+            if native and type(queue[0][1]) is OpNode:
+                native(queue, waiting, bool(retain_graph), state)
+                if not queue:
+                    break
             node = heappop(queue)[1]
             grads = waiting.pop(node)
             edges = node._edges if relevant is None else relevant.get(node, ())
@@ -148,7 +155,7 @@ def _leading_to(goals: set[Node], roots: Sequence[Edge | None]) -> dict[Node, An
     return relevant
 
 
-def _conform(source: Node | None, grad: Tensor, edge: Edge) -> Tensor:
+def conform(source: Node | None, grad: Tensor, edge: Edge) -> Tensor:
     """Undo the broadcasting and promotion that the forward op applied to an input."""
     _, _, shape, dtype = edge
     if grad._rl_shape != shape:
@@ -215,7 +222,7 @@ def _backward_with_hooks(
     results = node._backward(grads, edges)
     if hooks.after:
         results = [
-            None if grad is None or edge is None else _conform(node, grad, edge)
+            None if grad is None or edge is None else conform(node, grad, edge)
             for grad, edge in zip(results, edges)
         ]
     for hook in list(hooks.after.values()):

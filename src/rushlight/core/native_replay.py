@@ -27,7 +27,7 @@ from ..jit.language import (
     type_of,
     when,
 )
-from ..jit.objects import Call, field, integer, is_nonzero, items, length, list_items, shared
+from ..jit.objects import Call, Known, field, integer, is_nonzero, items, length, list_items, shared
 from ..jit.values import select
 from ..kernels.quiet import quiet
 from . import devices, dtypes, replay
@@ -44,7 +44,6 @@ from .views import View
 _MOST_WORDS, _MOST_PENDING, _MOST_ARRAYS = 256, 64, 32
 _WRITEABLE = 0x400
 
-#: The objects that the code names. It is given them at run time, so that it can be cached.
 _KNOWN: dict[str, Any] = {
     "none": None, "true": True, "false": False, "ellipsis": ..., "zero": 0, "one": 1,
     "int": int, "float": float, "bool": bool, "str": str, "tuple": tuple, "list": list,
@@ -56,14 +55,6 @@ _KNOWN: dict[str, Any] = {
     "twin": twin, "spec_of": spec_of, "next_priority": next_priority,
     "prune": UntypedStorage._prune, "nbytes": "nbytes",
 }  # fmt: skip
-
-
-class _Known:
-    def __init__(self, address: Value) -> None:
-        self._items = items(address)
-
-    def __getattr__(self, name: str) -> Value:
-        return self._items[list(_KNOWN).index(name)]
 
 
 class _Stack:
@@ -100,7 +91,7 @@ def _version(t: Value) -> Value:
 
 class _Replay:
     def __init__(self, call: Call) -> None:
-        self.call, self.known = call, _Known(field(call.owner, Function, "known"))
+        self.call, self.known = call, Known(field(call.owner, Function, "known"), _KNOWN)
         #: A place for the result's array, and then that of each tensor among the arguments.
         self.arrays = _Stack(call, _MOST_ARRAYS)
         self.arrays.push(0)
@@ -381,7 +372,7 @@ class _Replay:
         return objects.call_with(function, given, call.count + 1)
 
 
-def _is_several(recipe: Value, known: _Known) -> Value:
+def _is_several(recipe: Value, known: Known) -> Value:
     return field(recipe, Recipe, "several") == known.true
 
 

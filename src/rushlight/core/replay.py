@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -194,6 +194,18 @@ def switch_on() -> None:
         except IndexError:  # another thread took it
             return
         _switch(*waiting)
+
+
+@cache
+def _compiled_loop() -> Callable[..., None]:
+    from . import native_engine
+
+    return native_engine.compiled()
+
+
+def backward_loop() -> Callable[..., None] | None:
+    """The builtin of `native_engine.py`, once the program is busy."""
+    return _compiled_loop() if _native else None
 
 
 def replayed(fallback: Callable[..., Any], learn: Learn) -> Callable[..., Any]:

@@ -77,6 +77,16 @@ def is_nonzero(c_int: Value) -> Value:
     return c_int & 0xFFFFFFFF != 0
 
 
+class Known:
+    """The objects that a builtin names. It gets them in a tuple, so that its code can be cached."""
+
+    def __init__(self, a_tuple: Value, by_name: dict[str, Any]) -> None:
+        self._items, self._names = items(a_tuple), list(by_name)
+
+    def __getattr__(self, name: str) -> Value:
+        return self._items[self._names.index(name)]
+
+
 class Call:
     """One call of a builtin. It releases what it holds on every way out."""
 
@@ -133,7 +143,9 @@ class Call:
         return self.own(call_with(function, listed, len(arguments)))
 
     def new(self, address: Value, cls: type, **fields: Value) -> Value:
-        """An instance of `cls`, which lies at `address`, with these slots set."""
+        """An instance of `cls`, which lies at `address`, with all its slots set."""
+        slots = {name for base in cls.__mro__ for name in vars(base).get("__slots__", ())}
+        assert slots - {"__dict__", "__weakref__"} == set(fields), f"{cls} has other slots"
         thing = self.own(python_api("PyType_GenericAlloc", address, 0))
         for name, value in fields.items():
             Pointer(thing, int64)[slot_of(cls, name)] = shared(value)

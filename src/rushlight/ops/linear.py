@@ -8,6 +8,8 @@ from __future__ import annotations
 import math
 from typing import Any
 
+import numpy as np
+
 from ..core.op import Fused
 from ..core.state import local
 from ..core.tensor import Spec, Tensor
