@@ -63,7 +63,7 @@ _CANVAS, _STRETCH, _MOST_TAPS = 1280, 96, 384
 
 
 def _sum_products(
-    sums: Pointer, canvas: Value, rows: Pointer, height: Value, steps: Pointer, count: Value,
+    sums: Pointer, canvas: Value, rows: Pointer, height: Any, steps: Pointer, count: Any,
     factors: Pointer, initial: Pointer | None,
 ) -> None:  # fmt: skip
     """sums[i] = (initial or sums[i]) + Σ canvas[rows[i] + steps[j]] * factors[j], each a line"""

@@ -9,7 +9,7 @@ output's gradient in the place of the weight, gives the weight's gradient.
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +18,7 @@ from ...jit.language import (
     Fixed,
     List,
     Pointer,
+    Type,
     Value,
     int64,
     kernel,
@@ -70,6 +71,8 @@ _ROW_UNIT = math.lcm(ROWS, RUN)
 _MANY_STRIPS = 16
 #: Work is cut until there are this many tasks, whatever the number of threads.
 _TASKS = 16
+#: How many rows further on the input is asked for.
+_AHEAD = 30
 #: A sum is shared among tasks only if each gets this many of its terms.
 _FEWEST_STEPS = 512
 
@@ -88,6 +91,45 @@ def _most_rows(row_bytes: int) -> int:
     return min(_SUMS_BYTES // row_bytes // _ROW_UNIT * _ROW_UNIT, _MOST_ROWS)
 
 
+def _fetcher(
+    type: Type, across: int, rows: tuple[Walk, Value], steps: tuple[Walk, Value], last: Value,
+    source: Value, panel: Any, result: Any,
+) -> Callable[[Value], Callable[[Value], None]]:  # fmt: skip
+    """What the tiles of one panel prefetch: the next panel, later rows, and at `last` the results.
+
+    `panel` and `result` are an origin and a stride between columns. Whether columns or entries of
+    the walk are neighbours in memory, a diagonal through a square of them meets each of its lines.
+    """
+    (down, height), (along, count) = rows, steps
+    width, line = across * tiles.register_lanes(type), 512 // type.bits
+    copies, diagonal = unrolling(type, across), scratch(int64, _MOST_STEPS)
+    for j in loop(count):
+        diagonal[j] = along.second[j] + (j & (line - 1)) * panel[1]
+
+    def each_tile(tile: Value) -> Callable[[Value], None]:
+        with when(last):
+            for r in range(ROWS):
+                i = least(tile * ROWS + r, height - 1)
+                place = Pointer(result[0] + down.second[i] + (i & (line - 1)) * result[1], type)
+                for column in range(0, width, line):
+                    place.prefetch(0, column * result[1], cache=2)
+        share = least(tile, pieces(width, line) * copies - 1)
+        factors = Pointer(panel[0] + share // copies * line * panel[1], type)
+        later = Pointer(source + down.first[least(tile * ROWS + _AHEAD, height - 1)], type)
+        hints, offsets = (
+            diagonal.at(share % copies * (count // copies)),
+            along.first.at(tile % copies),
+        )
+
+        def each_turn(turn: Value) -> None:
+            factors.prefetch(0, hints[turn], cache=2)
+            later.prefetch(0, offsets[turn * copies], cache=2)
+
+        return each_turn
+
+    return each_tile
+
+
 @kernel
 def multiply_patches(
     rows: Any, steps: Any, sizes: Any, outs: Any, xs: Any, factors: Any, fixed: Fixed, arrays: List
@@ -100,7 +142,7 @@ def multiply_patches(
     (type, across), s, alarm = fixed, _Sizes(*sizes), Alarm()
     (out, x, factor), bias = addresses(arrays, 3), elements(arrays, 3, type)
     lanes = tiles.register_lanes(type)
-    width, line = across * lanes, 512 // type.bits
+    width = across * lanes
     most_rows = _most_rows(width * type.bits // 8)
     counts = pieces(s.steps, s.task_steps), pieces(s.rows, s.task_rows), pieces(s.columns, width)
     work = s.groups * s.rows * counts[2] * (s.steps + width)
@@ -116,7 +158,7 @@ def multiply_patches(
         down.fill(rows, top, height)
         offsets = evenly(_MOST_ROWS, most(height, s.panel_steps), width * type.bits // 8)
 
-        initial, hints = scratch(type, width), scratch(int64, _MOST_STEPS)
+        initial = scratch(type, width)
         with when(columns < width):
             zero(panel.address, type, s.panel_steps * width)
             zero(initial.address, type, width)
@@ -129,20 +171,12 @@ def multiply_patches(
             along.fill(steps, start, count)
             move(panel, offsets, origin, along.second, count, columns, factors[2], True)
 
-            # The first tiles share out the next panel's lines, and ask for one at each turn.
-            more, copies = start + count < end, unrolling(type, across)
+            more = start + count < end
             following = digits(select(more, start + count, begin), [axis[0] for axis in steps[1:]])
             ahead = origin + dot(following, [axis[2] for axis in steps]) - along.second[0]
             ahead += select(more, 0, width * factors[2])
-            turns = count // copies
-            for j in loop(count):
-                hints[j] = along.second[j] + (j & (line - 1)) * factors[2]
-
-            def fetch(tile: Value) -> Any:
-                share = least(tile, pieces(width, line) * copies - 1)
-                base = Pointer(ahead + share // copies * line * factors[2], type)
-                return lambda turn: base.prefetch(0, hints[share % copies * turns + turn])
-
+            places = source, (ahead, factors[2]), (result, outs[2])
+            fetch = _fetcher(type, across, (down, height), (along, count), ~more, *places)
             patches = (lambda i: source + down.first[i]), along.first.__getitem__
             add_products(
                 sums, initial, start == begin, *patches, panel, height, count, width, across, fetch

@@ -35,7 +35,7 @@ from ...jit.values import intrinsic, lane_numbers, select
 from ..products.tiles import register_lanes
 from .problems import Axis
 
-Place = Callable[[Value], Value]
+Place = Callable[[Any], Value]
 
 #: Entries of a table that are written together, and scattered positions that are moved together.
 RUN = 4
@@ -108,7 +108,7 @@ class Walk:
     def __init__(self, capacity: int) -> None:
         self.first, self.second = (scratch(int64, capacity + _SLACK) for _ in range(2))
 
-    def fill(self, axes: Sequence[Axis], start: Any, count: Value) -> None:
+    def fill(self, axes: Sequence[Axis], start: Any, count: Any) -> None:
         """Entries a few past `count` repeat the first, so a ragged tile reads nothing new."""
         sizes, *strides = zip(*axes)
         index = [Variable(digit) for digit in digits(as_value(start, int64), sizes[1:])]

@@ -64,10 +64,10 @@ def _weight_gradient(problem: Correlation, dtype: np.dtype) -> Run:
 def _correlate(parts: list[Correlation], dtype: np.dtype) -> Run:
     for path in (pixels, planar):
         if all(path.suits(part, dtype) for part in parts):
-            return path.forward(parts, dtype)  # type: ignore[no-any-return]
+            return path.forward(parts, dtype)
     if len(parts) == 1 and winograd.suits(parts[0], dtype):
         return _guarded(winograd.forward(parts[0], dtype), partial(direct.forward, parts, dtype))
-    return (depthwise if all(map(depthwise.suits, parts)) else direct).forward(parts, dtype)  # type: ignore[no-any-return]
+    return (depthwise if all(map(depthwise.suits, parts)) else direct).forward(parts, dtype)
 
 
 def _transposed(plain: Correlation, dtype: np.dtype) -> Run | None:
@@ -164,8 +164,8 @@ def _run(kind: int, arrays: Any, bias: Any, settings: Any, compute: np.dtype) ->
     columns = Convolution(x.shape, w.shape, out.shape, *settings, compute)  # type: ignore[call-arg]
     if kind == _FORWARD:
         return columns.forward(out, x, w, bias)
-    results = (x, None) if kind == _TRANSPOSED else (None, w)
-    return columns.backward(*results, out, x, w, bias)
+    grad_x, grad_w = (x, None) if kind == _TRANSPOSED else (None, w)
+    return columns.backward(grad_x, grad_w, out, x, w, bias)
 
 
 def forward(

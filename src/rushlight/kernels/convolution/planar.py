@@ -78,7 +78,7 @@ def _live(left: Value, size: Value, width: int) -> Value:
 def _load(row: Pointer, places: Sequence[Lanes]) -> Value:
     """One vector, or the even lanes of two."""
     first, *second = [row[place] for place in places]
-    return shuffle(first, *second, range(0, 2 * first.lanes, 2)) if second else first
+    return shuffle(first, second[0], range(0, 2 * first.lanes, 2)) if second else first
 
 
 def _store(row: Pointer, left: Value, count: Value, vector: Value, spacing: int) -> None:

@@ -45,7 +45,7 @@ class View(NamedTuple):
 
     def swapped(self, a: int, b: int) -> View:
         order = [b if n == a else a if n == b else n for n in range(len(self.shape))]
-        return View(self.offset, *(tuple(part[n] for n in order) for part in self[1:]))  # type: ignore[index]
+        return View(self.offset, *(tuple(part[n] for n in order) for part in self[1:]))
 
 
 class Correlation(NamedTuple):

@@ -150,7 +150,7 @@ def _move_taps(
     (first, offset, stride), axes, inside = ws
     counts = [select(inside == n, channels, axis[0]) for n, axis in enumerate(axes)]
     walk = Walk(9 * _STRIP)
-    walk.fill([(count, *axis[1:]) for count, axis in zip(counts, axes)], 0, 9 * channels)
+    walk.fill([(count, a, b) for count, (_, a, b) in zip(counts, axes)], 0, 9 * channels)
     _move(planes.at(first), origin + offset, walk, 9 * channels, filters, stride, inward)
 
 

@@ -37,12 +37,12 @@ def scale_channels(
         start, stop = task * _TASK, minimum((task + 1) * _TASK, size)
         for row in loop(start // width, (stop + width - 1) // width):
             left = row * width
-            each = terms if last else [term[row % channels] for term in terms]
+            each: list[Any] = terms if last else [term[row % channels] for term in terms]
             for i in lanes(maximum(start - left, 0), minimum(stop - left, width)):
                 at = i.shifted(left)
                 source.prefetch(at)
-                factors = [term[i] for term in each] if last else each
-                target.stream(at, scale_and_shift(source[at], *factors, None), size)
+                pivot, factor, shift = [term[i] for term in each] if last else each
+                target.stream(at, scale_and_shift(source[at], pivot, factor, shift, None), size)
 
 
 @cache
