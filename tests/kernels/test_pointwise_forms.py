@@ -110,3 +110,11 @@ def test_complex_arithmetic(name, dtype):
         got = getattr(torch, name)(torch.from_numpy(a), other).numpy()
         want = getattr(np, name)(a, b)
         np.testing.assert_allclose(got, want, rtol=4 * np.finfo(dtype).eps, strict=True)
+
+
+@pytest.mark.parametrize("width", [2048, 2051])
+def test_a_result_too_large_for_the_cache(width):
+    """Its aligned vectors may be stored past the cache, and the others as usual."""
+    rows, row = np.arange(1600, dtype=np.float32)[:, None], np.arange(width, dtype=np.float32)
+    result = torch.from_numpy(rows) * torch.from_numpy(row)
+    assert np.array_equal(result.numpy(), rows * row)

@@ -65,6 +65,9 @@ def pointwise(
     starts = [ArrayHeader(arrays[n]).data for n in range(len(layouts))]
     strides = [[geometry[n + 1, axis] for axis in range(ndim[0])] for n in range(len(layouts))]
     counts = [*shape[:-1], (shape[-1] + PIECE - 1) // PIECE]
+    fresh: Any = math.prod(shape)  # what is written in place is in the cache already
+    for start in starts[1:]:
+        fresh = maths.where(start == starts[0], 0, fresh)
     for *outer, piece in positions(counts, math.prod(shape)):
         out, *inputs = (
             _pointer(sum(map(mul, outer, steps), start), name, spacing, steps[-1])
@@ -76,8 +79,13 @@ def pointwise(
                 row[i] if one is None else one.spread(i.width) for row, one in zip(inputs, repeated)
             )
             sources = {_ARRAY: values, _NUMBER: iter(numbers)}
-            out[i] = formula(*(_operand(role, sources) for role in roles))
-            for row in (out, *inputs):
+            result = formula(*(_operand(role, sources) for role in roles))
+            if isinstance(out, ComplexPointer):
+                out[i] = result
+                out.prefetch(i)
+            else:
+                out.stream(i, result, fresh)
+            for row in inputs:
                 row.prefetch(i)
 
 
@@ -227,6 +235,8 @@ def numpy_launch(
     if isinstance(formula, np.ufunc) and out.dtype == dtypes[0]:
         if count == len(operands) == 2:
             return lambda out, a, b: formula(a, b, out=out)
+        if count == len(operands) == 1:
+            return lambda out, a: formula(a, out)
         return lambda out, *arrays: formula(*arrays, *numbers, out=out)
 
     def launch(out: np.ndarray, *arrays: np.ndarray) -> None:

@@ -73,7 +73,8 @@ def column_sums(
     slabs, count = sums.shape[2], 2 if grad is None else 3
     # A gradient's pivot is the mean, so nothing cancels, and a block's sums need not be wide.
     type = float64 if grad is None else x.type
-    for task in parallel(samples * slabs, samples * rows * channels):
+    for turn in parallel(samples * slabs, samples * rows * channels):
+        task = samples * slabs - 1 - turn  # so that the next pass starts on what is in the cache
         n, k = task // slabs, task % slabs
         stop = maths.minimum((k + 1) * depth, rows)
         for top in loop(k * depth, stop, _BLOCK):
