@@ -29,16 +29,17 @@ _NUMPY_FUNCTIONS = {"PyArray_NewFromDescr": 94, "PyArray_SetBaseObject": 282}
 @cache
 def slot_of(cls: type, name: str) -> int:
     """Which word of an instance holds one of its `__slots__`."""
-    probe, marker = object.__new__(cls), object()
+    probe: Any = object.__new__(cls)
+    marker = object()
     getattr(cls, name).__set__(probe, marker)
     words = (ctypes.c_size_t * (cls.__basicsize__ // 8)).from_address(id(probe))
     return list(words).index(id(marker))
 
 
-def field(thing: Value, cls: type, name: str) -> Value:
+def field(thing: Value, cls: Any, name: str) -> Value:
     """A borrowed attribute of an instance of `cls`, which has slots or is a named tuple."""
-    if issubclass(cls, tuple):
-        return items(thing)[cls._fields.index(name)]  # type: ignore[attr-defined]
+    if hasattr(cls, "_fields"):
+        return items(thing)[cls._fields.index(name)]
     return Pointer(thing, int64)[slot_of(cls, name)]
 
 

@@ -157,7 +157,7 @@ def sum_launch(
         matrix, column = (kept, count), (kept, 1)
         if x.size < LARGE and not (compiled and x.size >= MEDIUM and kept >= _MANY_ROWS):
             # NumPy adds neighbours in pairs, which is as accurate as the kernels are.
-            return lambda out, x: np.add.reduce(x.reshape(matrix), 1, None, out.reshape(kept))
+            return lambda out, x: np.add.reduce(x.reshape(matrix), 1, out=out.reshape(kept))
         if compiled and folds.SHORT <= count <= _CHUNK:
             rows = sum_rows.specialise(identity, x.reshape(matrix), out.reshape(column))
             return lambda out, x: rows(x.reshape(matrix), out.reshape(column))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from enum import Enum
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -42,7 +41,7 @@ _COMPLEX_ARITHMETIC = ("add", "sub", "mul", "div")
 # Those whose kernels and NumPy forms give the same bits, so that either may serve.
 _EXACT_UFUNCS = ("add", "sub", "mul", "div", "neg", "sqrt")
 _EXACT_FORMULAS = ("rsqrt", "sigmoid_backward", "tanh_backward")
-_QUICK_POWERS = {n: partial(power, sqrt=maths.sqrt) for n, power in QUICK_POWERS.items()}
+_QUICK_POWERS = {n: lambda x, f=power: f(x, maths.sqrt) for n, power in QUICK_POWERS.items()}
 _BOOL = np.dtype(bool)
 
 

@@ -40,18 +40,7 @@ def _call_and_limit(family: Family, defaults: tuple[Any, ...]) -> tuple[Form, in
     if not all(type(value) in (int, float) for value in defaults):
         return None
     formula, numbers = family.formula, tuple(map(float, defaults))
-    compiled = family.compiled and settings.JIT and not family.takes_numbers
-
-    def call(*arrays: np.ndarray) -> Any:
-        x = arrays[0]
-        if not compiled or x.size < SMALL or x.shape != arrays[-1].shape:
-            return formula(*(arrays + numbers))
-        out = buffers.empty(x.shape, x.dtype)
-        native, geometry = prepare_alike(formula, x.dtype, x.size, len(arrays), len(numbers))
-        native([out, *arrays], geometry, *numbers)
-        return out
-
-    return call, LARGE
+    return (lambda *arrays: formula(*arrays, *numbers)), SMALL
 
 
 def _on_large(family: Family, defaults: tuple[Any, ...]) -> Form:
@@ -132,12 +121,12 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
     large = _on_large(family, defaults)
 
     def binary(input: Tensor, other: Any) -> Any:
-        state, dtype, x = local.state, input._rl_dtype, input._rl_array
+        state, dtype = local.state, input._rl_dtype
         if (
             state.plain
             and (dtype is float32 or dtype is float64)
             and input._rl_strides is None
-            and x is not None
+            and (x := input._rl_array) is not None
             and (type(input) is Tensor or input._rl_plain)
         ):
             y, shape, wanted = None, input._rl_shape, input._rl_requires_grad

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -264,7 +264,7 @@ def _(x: Tensor, a: int, b: int) -> Spec:
     return restrided(x, shape, strides)
 
 
-_transposed = planned_view(lambda x, dims: _transpose(x, *dims))
+_transposed: Callable[[Any, Any], Tensor] = planned_view(lambda x, dims: _transpose(x, *dims))
 
 
 @public("transpose", "swapdims", "swapaxes")
@@ -286,7 +286,9 @@ def _(x: Tensor) -> Spec:
     return Spec(x._rl_shape[::-1], x._rl_dtype, x.stride()[::-1], x._rl_offset)
 
 
-_flipped = planned_view(lambda x, _: _t.apply(x) if isinstance(x, Tensor) else _t(x))
+_flipped: Callable[[Any, Any], Tensor] = planned_view(
+    lambda x, _: _t.apply(x) if isinstance(x, Tensor) else _t(x)
+)
 
 
 @public()
