@@ -35,6 +35,7 @@ bench: .venv/ready-test .venv-peers/ready $(REF_READY)
 		|| status=1; \
 	$(PY) benchmarks/speed --peers --reference .venv-peers/bin/python --subject "$(REF)" \
 		|| status=1; \
+	$(PY) benchmarks/compiled.py --reference "$(REF)" || status=1; \
 	$(PY) benchmarks/products.py || status=1; \
 	$(PY) benchmarks/attention_memory.py || status=1; \
 	$(PY) benchmarks/footprint.py --reference "$(REF)" || status=1; \

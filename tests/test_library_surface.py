@@ -65,7 +65,6 @@ def test_a_structure_can_be_built_by_hand():
         ("torch.distributed.tensor.DTensor", "DTensor"),
         ("torch.distributed.fsdp.FullyShardedDataParallel", "FSDP"),
         ("torch.nn.attention.flex_attention.flex_attention", "FlexAttention"),
-        ("torch._dynamo.OptimizedModule", "TorchDynamo"),
     ],
 )
 def test_an_absent_feature_imports_and_refuses_to_run(path, feature):
@@ -76,10 +75,10 @@ def test_an_absent_feature_imports_and_refuses_to_run(path, feature):
         found(torch.ones(1))
 
 
-def test_advice_to_a_compiler_leaves_a_function_as_it_is():
+def test_advice_to_a_compiler_leaves_what_a_function_does():
     compiler, dynamo = torch.compiler, torch._dynamo
     for advise in (compiler.disable, compiler.disable(recursive=False), dynamo.allow_in_graph):
-        assert advise(abs) is abs
+        assert advise(abs)(-1) == 1
         with pytest.raises(AssertionError, match="callable"):
             advise(3)
 

@@ -1,5 +1,6 @@
 """Pretrained models, fetched by name and run through transformers."""
 
+import sys
 from typing import Any
 
 import torch
@@ -8,6 +9,7 @@ from workloads import Step, forward, noise, seeded
 
 
 def load(kind: str, name: str, **options: Any) -> Any:
+    sys.modules["torchvision"] = None  # PyPI's does not load beside a CPU build of PyTorch
     import transformers
 
     transformers.logging.set_verbosity_error()

@@ -117,7 +117,8 @@ _ELSEWHERE = {
     **dict.fromkeys(_AUTOCAST.split(), "amp._switches"),
     **dict.fromkeys(_ANOMALIES.split(), "autograd.anomaly_mode"),
     **dict.fromkeys(_ASSERTIONS.split(), "_assertions"),
-    **dict.fromkeys(("PyTorchFileReader", "PyTorchFileWriter", "compile"), "_absent"),
+    **dict.fromkeys(("PyTorchFileReader", "PyTorchFileWriter"), "_absent"),
+    "compile": "compiler",
     "ScriptFunction": "scripting", "ScriptModule": "scripting",
     "Event": "accelerator", "Stream": "accelerator",
     "autocast": "amp", "load_ipython_extension": "compat",
@@ -131,6 +132,7 @@ if TYPE_CHECKING:
     from . import amp as amp
     from . import autograd as autograd
     from . import backends as backends
+    from . import compiler as compiler
     from . import cpu as cpu
     from . import cuda as cuda
     from . import distributions as distributions
@@ -149,6 +151,7 @@ if TYPE_CHECKING:
     from .amp import autocast as autocast
     from .amp._switches import get_autocast_dtype as get_autocast_dtype
     from .amp._switches import is_autocast_enabled as is_autocast_enabled
+    from .compiler import compile as compile
     from .functions import *  # noqa: F403
 else:
     globals().update(_GENERATED)

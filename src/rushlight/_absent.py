@@ -2,7 +2,6 @@
 
 from ._refusals import refuse
 
-refuse(globals(), "a graph compiler", "compile", "Call the function or module itself.")
 refuse(
     globals(),
     "access to a checkpoint's raw records",

@@ -156,3 +156,12 @@ def test_a_hot_plan_gives_the_same_bits(monkeypatch, dtype):
     scope = {"x": x, "y": y, "part": part, "torch": torch, "aten": torch.ops.aten}
     for call in calls.strip().replace("\n", "; ").split("; "):
         assert len({described(eval(call, scope)) for _ in range(7)}) == 1, call
+
+
+@pytest.mark.parametrize("divide", [torch.floor_divide, torch.remainder, torch.fmod])
+def test_a_plan_keeps_the_checks_that_a_kernel_makes_of_values(divide):
+    x = torch.arange(1, 5)
+    divide(x, x)
+    for zero in (0, x * 0):
+        with pytest.raises(RuntimeError, match="ZeroDivisionError"):
+            divide(x, zero)

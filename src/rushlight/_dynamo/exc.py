@@ -1,9 +1,4 @@
-"""Errors that programs catch around a compiler. Nothing raises them."""
+"""Errors that programs catch around a compiler."""
 
-
-class TorchDynamoException(RuntimeError):
-    """A compiler failed."""
-
-
-class Unsupported(TorchDynamoException):
-    """A compiler could not follow the program."""
+from ..compiler._errors import TorchDynamoException as TorchDynamoException
+from ..compiler._errors import Unsupported as Unsupported

@@ -2,5 +2,5 @@
 
 
 def is_compile_supported(device_type: str) -> bool:
-    """Whether TorchDynamo can compile for a kind of device: False."""
-    return False
+    """Whether `compile` serves a kind of device."""
+    return device_type == "cpu"

@@ -44,7 +44,7 @@ def lacks_data(t: Tensor) -> bool:
     bottom = layers_of(t)[-1]
     if local.state.fake_mode or bottom.device.type == "meta":
         return True
-    return bottom._rl_array is None and not is_opaque_subclass(bottom)
+    return not bottom._rl_pending and bottom._rl_array is None and not is_opaque_subclass(bottom)
 
 
 class _Restating(threading.local):
@@ -163,6 +163,8 @@ class ControlFlow(HigherOrderOperator):
     # The rules under tracing
 
     def _traced(self, mode: ProxyTorchDispatchMode, *args: Any) -> Any:
+        if hasattr(mode.tracer, "control_flow"):  # `compile` has loops and branches of its own
+            return mode.tracer.control_flow(self, *args)
         tracer, fake_mode = mode.tracer, FakeTensorMode(allow_non_fake_inputs=True)
         inner = {position: Subtracer(tracer) for position in self.bodies}
         lifted: list[Any] = []

@@ -62,7 +62,7 @@ _ONE_HOLDER = _holders([object()])
 
 def _is_ours_alone(grads: list[Any]) -> bool:
     """Whether nothing but the list can reach the gradient or its memory, so it needs no copy."""
-    if _holders(grads) != _ONE_HOLDER or type(grads[0]) is not Tensor:
+    if _holders(grads) != _ONE_HOLDER or grads[0].__class__ is not Tensor:
         return False
     grad = grads[0]
     storage, view = grad._rl_storage, grad._rl_view

@@ -47,7 +47,7 @@ def _seed(position: int, output: Tensor, given: Any) -> Tensor:
                 "grad can be implicitly created only for real scalar outputs "
                 f"but got {output.dtype}"
             )
-        if output._rl_array is not None and output._rl_plain and local.state.plain:
+        if local.state.plain and output._rl_array is not None and output._rl_plain:
             array = output._rl_array.copy()
             array.fill(1)
             return wrap(array, output._rl_shape, output._rl_dtype)

@@ -73,8 +73,12 @@ def below_autograd(op: Op, args: Sequence[Any]) -> Any:
 
 
 def below_tracing(op: Op, args: Sequence[Any]) -> Any:
-    fake_mode, has_data = local.state.fake_mode, True
-    for t in op.tensors(args):
+    state, tensors = local.state, op.tensors(args)
+    fake_mode, has_data = state.fake_mode, True
+    recorded = state.recorder is not None and not fake_mode
+    if recorded and (result := state.recorder.run(op, args, tensors)) is not NotImplemented:
+        return result
+    for t in tensors:
         if t._rl_array is None:
             has_data = False
             fake_mode = fake_mode or getattr(t, "fake_mode", None)

@@ -41,6 +41,8 @@ def run_backward(
         return grads
     finally:
         state.grad_enabled, state.backward_pass = outer
+        if running.cleanup is not None:
+            running.cleanup()
 
 
 def current_pass() -> _Pass:
@@ -51,6 +53,9 @@ def current_pass() -> _Pass:
 
 
 class _Pass:
+    #: What to call however it ends.
+    cleanup: Callable[[], None] | None = None
+
     def __init__(
         self, roots: Sequence[Edge | None], targets: Sequence[Edge | None] | None, accumulate: bool
     ) -> None:

@@ -243,6 +243,8 @@ def make_node(
             note_origin(node)
         if guards and local.state.saved_hooks is not None:
             node = local.state.saved_hooks._pack_node(node)
+        if local.state.recorder is not None:
+            node = local.state.recorder.adopt(node, results)
     return node
 
 

@@ -175,6 +175,8 @@ class Op:
 
     def kernel(self, rule: F) -> F:
         """`rule(out, *args)` fills the result or results. It gets arrays in place of tensors."""
+        if self.kernel_rule != self._no_kernel:  # a launcher stands for the kernel that it replaces
+            self.launcher_rule = None
         self.kernel_rule = rule
         return rule
 

@@ -8,8 +8,8 @@ from typing import Any
 from .. import settings
 
 _SHORTCUTS = settings.SHORTCUTS and "ops" not in settings.DEBUG
-#: An item for each open block of saved-tensor hooks in any thread, and one for anomaly detection.
-#: Quicker to test than a state.
+#: An item for each open block of saved-tensor hooks in any thread, and one for anomaly detection
+#: and for each compiled call. Quicker to test than a state.
 HOOKS_IN_USE: list[None] = []
 #: Empty until there is a subclass with a `__torch_dispatch__`, to offer composites to.
 DISPATCHERS: list[None] = []
@@ -21,7 +21,8 @@ class State:
     __slots__ = (
         "autocast", "backward_pass", "cast_weights", "devices", "dispatching", "dual", "fake_mode",
         "function_modes", "grad_enabled", "hooks_refusal", "inference", "levels", "modes",
-        "overriding", "plain", "profilers", "saved_hooks", "substitutions", "tracer", "tracking",
+        "overriding", "plain", "profilers", "recorder", "saved_hooks", "substitutions", "tracer",
+        "tracking",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -37,6 +38,7 @@ class State:
         self.overriding = 0  # whose __torch_function__ is switched off: see core/overriding.py
         self.tracer: Any = None
         self.fake_mode: Any = None
+        self.recorder: Any = None  # of `compile`, which takes ops in place of their kernels
         self.profilers = 0
         self.saved_hooks: Any = None  # what packs the tensors that autograd saves
         self.hooks_refusal: str | None = None  # why there may be no such hooks
@@ -52,10 +54,19 @@ class State:
         """Whether anything besides autograd needs to see each op."""
         return bool(self.levels or self.modes or self.dual or self.tracer or self.fake_mode)
 
+    @property
+    def unobserved(self) -> bool:
+        """Whether nothing but autograd and `compile` is on, so any of our own ops may serve."""
+        if self.plain or self.recorder is None:
+            return self.plain
+        others = self.levels or self.modes or self.dual or self.fake_mode
+        return self.tracking and not others and self.tracer in (None, self.recorder)
+
     def update(self, fields: dict[str, Any]) -> None:
         for name, value in fields.items():
             setattr(self, name, value)
-        self.plain = _SHORTCUTS and self.tracking and not (self.intercepted or self.profilers)
+        watched = self.intercepted or self.profilers or self.recorder
+        self.plain = _SHORTCUTS and self.tracking and not watched
 
 
 class _Local(threading.local):
@@ -64,6 +75,18 @@ class _Local(threading.local):
 
 
 local = _Local()
+
+
+def before_exposing(what: str) -> None:
+    """Tell `compile`, which sees only ops, that memory may be written in some other way."""
+    if (recorder := local.state.recorder) is not None:
+        recorder.expose(what)
+
+
+def before_reading(what: str) -> None:
+    """Tell `compile` that values are about to reach Python."""
+    if (recorder := local.state.recorder) is not None:
+        recorder.read(what)
 
 
 class override:

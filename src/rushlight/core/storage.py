@@ -13,6 +13,7 @@ import numpy as np
 
 from ..kernels import buffers
 from . import devices
+from .state import before_exposing
 
 if TYPE_CHECKING:
     from .dtypes import dtype
@@ -137,6 +138,7 @@ class UntypedStorage:
             ) from None
 
     def _bytes(self) -> np.ndarray:
+        before_exposing("access to a storage")
         if self._buffer is None:
             raise RuntimeError("this storage has no data: it is meta, fake or a wrapper's")
         return np.ndarray((self._nbytes,), _BYTE, self._buffer)
@@ -151,6 +153,7 @@ class UntypedStorage:
 
     def data_ptr(self) -> int:
         """The address of the first byte; 0 if there is none."""
+        before_exposing("data_ptr()")
         if self._buffer is None and self.device is devices.CPU:
             for t in self._tensors():
                 if t.__torch_dispatch__ and not hasattr(t, "fake_mode"):

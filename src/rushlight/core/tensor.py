@@ -59,6 +59,8 @@ class Tensor(TensorMethods):
 
     #: False for classes that intercept ops.
     _rl_plain: ClassVar[bool] = True
+    #: True for the classes of `compile`'s plain tensors, which have no values yet.
+    _rl_pending: ClassVar[bool] = False
     #: For a class that goes before every layer of dispatch: `_rl_intercept(op, args)` runs the op.
     _rl_intercept: ClassVar[Any] = None
     #: The transform that a wrapper belongs to.
@@ -132,6 +134,10 @@ class Tensor(TensorMethods):
         """The memory that this tensor views."""
         storage = self._rl_storage
         return own_storage(self) if storage is None else storage
+
+    def _rl_is_concrete(self) -> bool:
+        """Whether it is plain, and has values or is to get them. Asking computes none."""
+        return self._rl_plain and (self._rl_pending or self._rl_array is not None)
 
     def _rl_axis(self, dim: int) -> int:
         if not self._rl_shape:

@@ -33,6 +33,7 @@ from ..jit.language import (
 from ..kernels import multi_tensor
 from ..kernels.multi_tensor import ADDRESSES, FIRSTS, PIECE, SIZES
 from . import dtypes
+from .state import before_exposing
 from .tensor import Tensor, wrap
 
 _C_CONTIGUOUS, _WRITEABLE = 0x1, 0x400
@@ -197,6 +198,7 @@ def _natives() -> tuple[Any, ...]:
 
 def scalars_into(out: np.ndarray, tensors: list[Any], increment: int = 0) -> bool:
     """Increment plain 0-dim float tensors and read them. False if any is something else."""
+    before_exposing("an optimizer's step count")
     return bool(_natives()[2](_KNOWN, tensors, out, increment) == len(out))
 
 
@@ -216,6 +218,7 @@ class Survey:
     def __init__(
         self, lists: list[list[Any]], types: tuple[dtypes.dtype, ...], written: tuple[int, ...]
     ) -> None:
+        before_exposing("a multi-tensor kernel")
         count = len(lists[0])
         assert len(types) == len(lists) and {*map(type, lists)} == {list}
         self.lists, self.types, self.written = lists, types, written

@@ -65,7 +65,8 @@ def _view(
         origin = Origin.MULTIPLE if grad_enabled else Origin.NO_GRAD
     for piece, step in pieces:
         piece._rl_counter = source._rl_counter
-        if piece._rl_array is None and piece._rl_storage is not source.untyped_storage():
+        has_data = piece._rl_pending or piece._rl_array is not None
+        if not has_data and piece._rl_storage is not source.untyped_storage():
             piece._rl_storage = source.untyped_storage()
             piece._rl_storage._register(piece)
         if op.differentiable:

@@ -30,7 +30,7 @@ def _detached(name: str, data: Tensor | None) -> Any:
     if not isinstance(data, Tensor):
         raise TypeError(f"{name}(): argument 'data' must be Tensor, not {type(data).__name__}")
     leaf = data.detach()
-    ordinary = type(data) is Tensor or issubclass(type(data), Parameter) or data._rl_level
+    ordinary = data.__class__ is Tensor or issubclass(type(data), Parameter) or data._rl_level
     if type(leaf) is not type(data) and not ordinary:
         raise RuntimeError(
             f"Creating a {name} from an instance of type {type(data).__name__} requires that "
@@ -50,7 +50,7 @@ class Parameter(Tensor, metaclass=_Marked):
 
     def __new__(cls, data: Tensor | None = None, requires_grad: bool = True) -> Parameter:
         leaf = _detached("Parameter", data).requires_grad_(requires_grad)
-        if type(leaf) is Tensor:
+        if leaf.__class__ is Tensor:
             leaf.__class__ = cls
         else:
             leaf._is_param = True

@@ -25,7 +25,7 @@ from .views import alias
 
 def _get_data(input: Tensor) -> Tensor:
     """The same memory with no history, and a version of its own: autograd misses its writes."""
-    if input._rl_plain and input._rl_array is not None and local.state.plain:
+    if local.state.plain and input._rl_plain and input._rl_array is not None:
         return on_storage(input.untyped_storage(), spec_of(input))
     t = input.detach()
     if t._rl_level is None and t is not input:

@@ -111,11 +111,11 @@ def fused_loss(
     smoothing: float,
 ) -> Tensor | None:  # fmt: skip
     """`cross_entropy` from the kernels, or None if they do not apply."""
-    if not (local.state.plain and x._rl_plain and labels._rl_plain and type(ignore_index) is int):
+    if not (local.state.unobserved and labels._rl_plain and type(ignore_index) is int):
         return None
     if weight is not None and (smoothing or weight._rl_requires_grad or not weight._rl_plain):
         return None
-    if x._rl_array is None or x._rl_array.size < _SMALLEST or not _fits(x, labels, weight):
+    if not x._rl_is_concrete() or x.numel() < _SMALLEST or not _fits(x, labels, weight):
         return None
     if not isinstance(smoothing, int | float):
         return None

@@ -100,8 +100,8 @@ def _factor(keep: float, like: dtype) -> float:
 
 
 def _dropped(x: Tensor, p: Any) -> Tensor:
-    plain = local.state.plain and x._rl_plain and x._rl_array is not None
-    if not (plain and x._rl_array.size >= _SMALLEST and p < 1 and _has_kernel(x)):
+    plain = local.state.unobserved and not local.state.tracer and x._rl_is_concrete()
+    if not (plain and x.numel() >= _SMALLEST and p < 1 and _has_kernel(x)):
         return x * _mask(x, p)
     strides = x._rl_strides
     if strides is not None:  # the draws follow the order of memory
@@ -112,7 +112,7 @@ def _dropped(x: Tensor, p: Any) -> Tensor:
         return _dropped(dense, p).permute([order.index(dim) for dim in range(len(order))])
     keep = 1 - float(p)
     with LOCK:
-        kept = from_array(default_generator._stream.trials(1, x._rl_array.size, keep)[0])
+        kept = from_array(default_generator._stream.trials(1, x.numel(), keep)[0])
     out: Tensor = _scale_kept.apply(x, kept, _factor(keep, x._rl_dtype))
     return out
 

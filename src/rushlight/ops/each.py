@@ -63,6 +63,9 @@ def apply_each(
     and complex lists have one only if it is plain `arithmetic`.
     """
     count = _check_lengths(operands)
+    joins = formula and local.state.recorder and not (own_dtypes or local.state.tracer)
+    if joins and (results := _joined(choose, formula, operands, in_place)) is not NotImplemented:
+        return results
     fast = formula and _Launch.plan(choose, formula, operands, in_place, own_dtypes, arithmetic)
     if fast:
         return fast.overwrite() if in_place else fast.produce()
@@ -80,6 +83,22 @@ def apply_each(
     for op, args in calls:
         op.apply(*args)
     return None
+
+
+def _joined(choose: Chooser, formula: Any, operands: Sequence[Any], in_place: bool) -> Any:
+    """Offer a call to `compile`, which joins it to its neighbours or gives NotImplemented."""
+    call = _Launch(choose(_at(operands, 0)), formula, operands, dtypes.float32)
+    dtype = kernel_dtype(call.lists[0][0])
+    if dtype is None or not dtype.is_floating_point or call.single:
+        return NotImplemented
+    call.dtype, call.leader, call.types = dtype, call.lists[0], (dtype,) * len(call.lists)
+    if any(
+        not isinstance(each[0], Tensor) or each[0]._rl_dtype is not dtype for each in call.lists
+    ):
+        return NotImplemented
+    if not call._keeps_dtype():
+        return NotImplemented
+    return local.state.recorder.run_each(formula, operands, in_place)
 
 
 def _extremes(numbers: tuple[Any, ...]) -> list[Any]:

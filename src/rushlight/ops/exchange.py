@@ -10,7 +10,7 @@ from ..core import dtypes, geometry
 from ..core.dispatch import release
 from ..core.op import Op
 from ..core.schema import as_dtype
-from ..core.state import local
+from ..core.state import before_exposing, local
 from ..core.storage import borrowed
 from ..core.tensor import Spec, Tensor, on_storage, spec_like
 from ..kernels import pointwise as kernels
@@ -118,6 +118,7 @@ def frombuffer(
 
 def expose(t: Tensor) -> None:
     """Tell the running transforms, which see only ops, that memory is about to be reached."""
+    before_exposing("numpy(), DLPack or pickling")
     for level in local.state.levels:
         level.before_exposing(t)
 
@@ -169,5 +170,6 @@ def data_ptr(input: Tensor) -> int:
     input = release(input)
     if input._rl_level is not None:
         raise RuntimeError("Cannot access data pointer of Tensor that doesn't have storage")
+    before_exposing("data_ptr()")
     array = input._rl_array
     return 0 if array is None or not array.size else int(array.ctypes.data)

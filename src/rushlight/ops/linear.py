@@ -37,7 +37,8 @@ def _fits(x: Tensor, weight: Tensor, bias: Tensor | None) -> bool:
 def _unobserved(*tensors: Tensor | None) -> bool:
     """Whether no mode, trace or subclass, which would expect ATen's ops, can see the call."""
     state = local.state
-    if not state.plain and (not state.levels or state.modes or state.tracer or state.fake_mode):
+    watched = state.modes or state.fake_mode or state.tracer not in (None, state.recorder)
+    if not state.plain and not state.unobserved and (watched or not state.levels):
         return False
     for t in tensors:
         while t is not None and not t._rl_plain:

@@ -34,7 +34,7 @@ def rebuild_tensor(
 @method("__getstate__")
 def _attributes(self: Tensor) -> Any:
     """What users have set on this tensor, in the form that `pickle` restores."""
-    if type(self) is Tensor:
+    if self.__class__ is Tensor:
         return vars(self) or None
     classes = [cls for cls in type(self).__mro__ if cls is not Tensor]
     slots = {
@@ -63,7 +63,7 @@ def _reduce(self: Tensor, protocol: Any) -> tuple[Any, ...]:
     if t._rl_level is not None:
         raise RuntimeError(f"cannot pickle a tensor that belongs to a running {t._rl_level.name}")
     expose(t)
-    cls = None if type(t) is Tensor else type(t)
+    cls = None if t.__class__ is Tensor else type(t)
     geometry = (t._rl_dtype._name, tuple(t._rl_shape), t.stride(), t._rl_offset)
     arguments = (cls, t.untyped_storage(), *geometry, t._rl_requires_grad)
     return rebuild_tensor, arguments, t.__getstate__()
@@ -86,7 +86,7 @@ def _deep_copy(self: Tensor, memo: dict[int, Any]) -> Tensor:
     else:
         expose(t)
         # The memo makes one copy of each storage, so tensors that shared memory still do.
-        twin = on_storage(copy.deepcopy(t.untyped_storage(), memo), spec_of(t), type(t))
+        twin = on_storage(copy.deepcopy(t.untyped_storage(), memo), spec_of(t), t.__class__)
     memo[id(self)] = leaf(twin, t._rl_requires_grad)
     twin._rl_grad = copy.deepcopy(t._rl_grad, memo)
     if not by_op and (state := t.__getstate__()) is not None:

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..core import devices, dtypes
 from ..core.dispatch import release
+from ..core.state import before_reading
 from ..core.tensor import Tensor
 from ..kernels import casts
 from ..kernels.quiet import quiet
@@ -153,6 +154,7 @@ def _with_notes(text: str, notes: list[str], indent: int) -> str:
 @method("__repr__")
 def _describe(self: Tensor, *, tensor_contents: str | None = None) -> str:
     t = release(self)
+    before_reading("printing")
     array, dtype, size = t._rl_array, t._rl_dtype, f"size={tuple(t._rl_shape)}"
     # `Parameter` itself puts a line of its own above a plain tensor's text.
     is_plain = type(t) is Tensor or vars(type(t)).get("_rl_mark") == "_is_param"

@@ -14,7 +14,7 @@ from .namespace import attribute, function, method, public
 
 def is_opaque(t: Tensor) -> bool:
     """Whether the tensor's class, not its storage, knows its values: it is fake or a wrapper."""
-    if t._rl_array is not None:
+    if t._rl_pending or t._rl_array is not None:
         return False
     only_overrides = t.__torch_function__ and not t.__torch_dispatch__
     return not (t._rl_plain or only_overrides) or hasattr(t, "fake_mode")

@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arming import as_user
 from ..core.dispatch import release
 from ..core.op import Op
-from ..core.state import local
+from ..core.state import before_reading, local
 from ..core.tensor import Tensor
 from .namespace import method, public
 from .properties import is_opaque
@@ -41,6 +41,7 @@ def item(input: Tensor) -> Any:
     if array is not None and array.size == 1 and input._rl_plain and local.state.plain:
         return array.item()
     _check_single(input.numel())
+    before_reading("item(), a number or a bool")
     if _is_meta(input):
         raise RuntimeError("Tensor.item() cannot be called on meta tensors")
     return _item.apply(input)
@@ -50,6 +51,7 @@ def item(input: Tensor) -> Any:
 def tolist(input: Tensor) -> Any:
     """The elements as nested lists of Python numbers; a number if there are no dimensions."""
     input = release(input)
+    before_reading("tolist()")
     if _is_meta(input):
         raise NotImplementedError("Cannot copy out of meta tensor; no data!")
     # A trace would take the values for constants, and `functionalize` may hold newer ones.
@@ -144,7 +146,8 @@ def _contains(self: Tensor, element: Any) -> bool:
 @method("__format__")
 def _format(self: Tensor, format_spec: str) -> str:
     t = release(self)
-    if not t._rl_shape and (format_spec or type(t) is Tensor) and not _is_meta(t):
+    if not t._rl_shape and (format_spec or t.__class__ is Tensor) and not _is_meta(t):
         by_op = is_opaque(t) or local.state.levels
+        before_reading("formatting")
         return format(item(t) if by_op else t._rl_array.item(), format_spec)
     return object.__format__(self, format_spec)

@@ -161,9 +161,11 @@ def _index_list(x: Tensor, tensors: dict[int, Tensor]) -> tuple[Tensor, list[Ten
 
 def _row(x: Tensor, position: int) -> Tensor:
     """`x[position]`, with a short cut for the call that a dataset makes for every sample."""
-    state, array, shape = local.state, x._rl_array, x._rl_shape
+    state, shape = local.state, x._rl_shape
     usual = state.plain and x._rl_plain and x._rl_strides is None and not x._rl_requires_grad
-    if not (usual and array is not None and array.size and 0 <= position < shape[0]):
+    if not (
+        usual and (array := x._rl_array) is not None and array.size and 0 <= position < shape[0]
+    ):
         return _select(x, 0, position, 0)
     row = array[position, ...]
     out = wrap(row, shape[1:], x._rl_dtype)

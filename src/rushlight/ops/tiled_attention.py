@@ -40,16 +40,17 @@ def _has_kernel(dtype: dtypes.dtype) -> bool:
 def applies(first: Tensor, *others: Tensor | None) -> bool:
     """Whether there is a kernel, and nothing but autograd can see the call."""
     state = local.state
-    if not state.plain and state.intercepted:
+    if not state.unobserved and state.intercepted:
         return False
     for t in (first, *others):
-        if t is not None and (t._rl_array is None or not t._rl_plain):
+        if t is not None and not t._rl_is_concrete():
             return False
     return _has_kernel(first._rl_dtype)
 
 
 def pays(products: int, drop: float) -> bool:
-    return products >= _SMALLEST and 0 <= drop < 1
+    # The draws are made outside any op, where a graph would keep the first ones for ever.
+    return products >= _SMALLEST and 0 <= drop < 1 and not (drop and local.state.tracer)
 
 
 def _fits(q: Any, k: Any, v: Any, dtype: dtypes.dtype, mask: Tensor | None) -> bool:
@@ -227,7 +228,7 @@ def attend(
     like_query: bool,
 ) -> Tensor:  # fmt: skip
     """Attention on operands that `applies` accepts and that have the kernels' shapes."""
-    drawn = _draw(q._rl_array, v._rl_array, drop)
+    drawn = _draw(q._rl_array, v._rl_array, drop) if drop else None
     out: Tensor = tiled.apply(q, k, v, mask, drawn, scale, causal, drop, like_query)[0]
     return out
 

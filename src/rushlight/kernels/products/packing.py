@@ -98,8 +98,8 @@ def pack_dense(
             for j in loop(width):
                 line = maths.minimum(first + j, lines.count - 1)
                 ragged[Lanes(j * width, width)] = lines.along(n, line, top + k, False)
-            for j, vector in enumerate(square):
-                vector.set(ragged[Lanes(as_value(j * width, int64), width)])
+            for r, vector in enumerate(square):
+                vector.set(ragged[Lanes(as_value(r * width, int64), width)])
         for r, turned in enumerate(transposed([vector.get() for vector in square])):
             panel[Lanes((k + r) * wide, width)] = turned
 
@@ -115,9 +115,9 @@ def pack_step(
             panels[Lanes(p * apart + j, width)] = lines.across(
                 n, first + p * wide + j, step, width, True
             )
-    for j in loop(0, count - whole * wide, width):
-        panels[Lanes(whole * apart + j, width)] = lines.across(
-            n, first + whole * wide + j, step, width, False
+    for rest in loop(0, count - whole * wide, width):
+        panels[Lanes(whole * apart + rest, width)] = lines.across(
+            n, first + whole * wide + rest, step, width, False
         )
 
 

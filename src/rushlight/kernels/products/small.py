@@ -68,7 +68,7 @@ def multiply(
                     for v, total in enumerate(totals):
                         sums[Lanes(j + r * _MOST_COLUMNS + v * width, width)] = total
             height = maths.minimum(out.rows - top, ROWS)
-            for r in loop(height):
-                problem.write(n, top + r, 0, out.columns, sums.at(r * _MOST_COLUMNS))
+            for line in loop(height):
+                problem.write(n, top + line, 0, out.columns, sums.at(line * _MOST_COLUMNS))
             problem.finish(top, height, 0, out.columns)
     return Variable(0).get()

@@ -206,8 +206,11 @@ class Module(Hooks, StateDict, Conversion):
         return self._apply(lambda t: t.share_memory_())
 
     def compile(self, *args: Any, **kwargs: Any) -> None:
-        """Not supported."""
-        raise NotImplementedError("Module.compile is not supported")
+        """Compile `forward` in place, with the arguments of `torch.compile`."""
+        from ...compiler import compile
+
+        forward = getattr(self.forward, "_torchdynamo_orig_callable", self.forward)
+        self.__dict__["forward"] = compile(forward, *args, **kwargs)
 
     def _get_name(self) -> str:
         return type(self).__name__

@@ -61,7 +61,7 @@ def _are_plain(*tensors: Tensor | None) -> bool:
     for t in tensors:
         if t is not None and (t._rl_array is None or not t._rl_plain):
             return False
-    return local.state.plain
+    return local.state.unobserved and not local.state.tracer
 
 
 def _on_ops(x: Tensor, hidden: Tensor, cell: Any, *rest: Any) -> Any:

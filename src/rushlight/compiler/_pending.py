@@ -1,0 +1,126 @@
+"""Tensors whose values have not been computed yet.
+
+Note [Pending tensors]
+Such a tensor has a class of its own, in which `_rl_array` is a property that first runs the work
+which it waits for, and so has its storage. Whatever reads memory therefore finds it filled, with no
+need to know of the compiler. Both then become ordinary objects.
+"""
+
+from __future__ import annotations
+
+import weakref
+from typing import Any, Protocol
+
+import numpy as np
+
+from ..core import devices
+from ..core.geometry import contiguous_strides
+from ..core.storage import PRUNE_AT, UntypedStorage
+from ..core.tensor import Spec, Tensor, wrap
+
+_set_class = vars(object)["__class__"].__set__
+_array_slot = vars(Tensor)["_rl_array"]
+
+
+class Owner(Protocol):
+    def flush(self) -> None:
+        """Fill each storage that waits for it, or pass that to another owner."""
+
+
+class Valueless(Tensor):
+    """A plain tensor, as far as `__class__` and `isinstance` tell."""
+
+    __slots__ = ()
+    _rl_pending = True
+
+    @property
+    def __class__(self) -> type:
+        return Tensor
+
+    @__class__.setter
+    def __class__(self, cls: type) -> None:
+        self._rl_recast(cls)
+
+    def _rl_recast(self, cls: type) -> None:
+        self._rl_array  # noqa: B018 (which computes it)
+        _set_class(self, cls)
+
+
+class Deferred(Valueless):
+    __slots__ = ()
+
+    @property
+    def _rl_array(self) -> Any:
+        storage: Any = self._rl_storage
+        settle(storage)
+        if type(self) in DEFERRED:  # another thread made it as its storage was being filled
+            _fill(self, storage)
+        return _array_slot.__get__(self)
+
+    @_rl_array.setter
+    def _rl_array(self, array: Any) -> None:
+        _array_slot.__set__(self, array)
+        _set_class(self, Tensor)
+
+
+class Saved(Deferred):
+    """What autograd holds in place of a `Deferred`, so that one can tell who wants a value."""
+
+    __slots__ = ()
+
+
+DEFERRED = (Deferred, Saved)
+
+
+class PendingStorage(UntypedStorage):
+    __slots__ = ()
+    #: Its owner, and the slot that it has there. It lies where the buffer will.
+    link: Any = vars(UntypedStorage)["_buffer"]
+
+    @property
+    def _buffer(self) -> Any:  # type: ignore[override]
+        settle(self)
+        return self._buffer
+
+
+def settle(storage: UntypedStorage) -> None:
+    while type(storage) is PendingStorage:
+        if type(link := PendingStorage.link.__get__(storage)) is tuple:
+            link[0].flush()
+
+
+def pending_storage(owner: Owner, slot: int, nbytes: int) -> PendingStorage:
+    storage = object.__new__(PendingStorage)
+    storage.link, storage._nbytes, storage.device = (owner, slot), nbytes, devices.CPU
+    storage._resizable, storage._views, storage._prune_at = True, [], PRUNE_AT
+    return storage
+
+
+def shell(cls: type[Valueless], storage: UntypedStorage, spec: Spec | Any) -> Tensor:
+    """A tensor with no array."""
+    t, strides = wrap(None, spec.shape, spec.dtype), spec.strides
+    t._rl_strides = (
+        None if strides is None or strides == contiguous_strides(spec.shape) else strides
+    )
+    t._rl_offset, t._rl_storage = spec.offset, storage
+    _set_class(t, cls)
+    storage._views.append(weakref.ref(t))
+    return t
+
+
+def root_of(array: np.ndarray) -> np.ndarray:
+    """The array that stands for all of the memory that this one views."""
+    while type(array.base) is np.ndarray:
+        array = array.base
+    return array
+
+
+def _fill(t: Tensor, storage: UntypedStorage) -> None:
+    t._rl_array = storage._array(t._rl_shape, t._rl_strides, t._rl_offset, t._rl_dtype)
+
+
+def deliver(storage: UntypedStorage, buffer: np.ndarray) -> None:
+    PendingStorage.link.__set__(storage, buffer)
+    _set_class(storage, UntypedStorage)
+    for t in storage._tensors():
+        _fill(t, storage)
