@@ -1,5 +1,7 @@
 """What libraries do as they are imported: register containers, and name features that we lack."""
 
+import subprocess
+import sys
 from dataclasses import dataclass
 
 import pytest
@@ -90,3 +92,16 @@ def test_no_tensor_has_a_dtype_that_is_only_a_name(name):
     for make in (lambda: torch.zeros(2, dtype=dtype), lambda: x.to(dtype), lambda: x.view(dtype)):
         with pytest.raises(NotImplementedError, match=name):
             make()
+
+
+@pytest.mark.parametrize("before", ["pass", "gc.disable()", "gc.freeze()"])
+def test_importing_leaves_the_garbage_collector_as_it_was(before):
+    code = f"""
+import gc
+{before}
+settings = lambda: (gc.isenabled(), bool(gc.get_freeze_count()))
+found = settings()
+import rushlight
+assert settings() == found
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

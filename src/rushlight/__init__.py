@@ -6,7 +6,11 @@ import importlib as _importlib
 import math as _math
 from typing import TYPE_CHECKING, Any
 
-from . import ops as ops
+from ._loading import without_collections as _without_collections
+
+with _without_collections():
+    from . import ops as ops
+from . import ranks as _ranks
 from .core import dtypes as _dtypes
 from .core.devices import channels_last as channels_last
 from .core.devices import channels_last_3d as channels_last_3d
@@ -166,3 +170,5 @@ else:
             return globals().setdefault(name, getattr(module, name))
         paths = _importlib.import_module(f"{__name__}.compat.paths")
         return paths.resolve_attribute(__name__, name)
+
+_ranks.announce()

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import rushlight as torch
+from rushlight.kernels.products import launch
 from rushlight.kernels.products.launch import product
 
 
@@ -56,6 +57,23 @@ def test_a_product_has_the_same_bits_at_any_thread_count(sizes):
     finally:
         torch.set_num_threads(before)
     assert torch.equal(results[0], results[1]) and torch.equal(results[0], results[2])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_the_first_products_have_the_bits_of_later_ones(monkeypatch, dtype):
+    rng = np.random.default_rng(0)
+    for trial in range(24):
+        rows, depth, columns = (int(n) for n in rng.choice([13, 97, 384, 385, 601], 3))
+        a, b, bias = (
+            rng.normal(size=shape).astype(dtype)
+            for shape in [(rows, depth), (depth, columns), [(columns,), (rows, 1), ()][trial % 3]]
+        )
+        a, b = (np.asarray(t, order=rng.choice(["C", "F"])) for t in (a, b))
+        results = []
+        for grace in (1 << 40, 0):
+            monkeypatch.setattr(launch, "_grace", grace)
+            results.append(product(a, b, np.empty((rows, columns), dtype), bias).tobytes())
+        assert results[0] == results[1], trial
 
 
 def test_a_deep_product_outgrows_the_workspace():

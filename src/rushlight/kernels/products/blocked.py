@@ -32,8 +32,8 @@ from .matrices import Activation, Problem, parts
 from .packing import Lines, PairedLines
 from .tiles import ROWS, Tile
 
-# A block of the packed operand, _DEPTH steps of _BREADTH bytes, stays in a 512 KiB level 2 cache.
-_DEPTH, _BREADTH = 384, 512
+# A block of the packed operand, DEPTH steps of _BREADTH bytes, stays in a 512 KiB level 2 cache.
+DEPTH, _BREADTH = 384, 512
 _TALLEST, _SHORTEST = 24 * ROWS, 2 * ROWS  # rows of a task
 _GROUP = 8 * ROWS  # rows that are staged together
 _TASKS_A_THREAD = 8
@@ -59,7 +59,7 @@ class _Plan:
         self.size = self.type.bits // 8
         self.wide, self.broadest = packing.panel_width(self.packed), _BREADTH // self.size
         self.steps, lines = self.packed.steps, self.packed.count
-        self.layers = parts(self.steps, _DEPTH)
+        self.layers = parts(self.steps, DEPTH)
         self.depth = parts(self.steps, 16 * self.layers) * 16
         self.breadth = parts(lines, self.wide * parts(lines, self.broadest)) * self.wide
         self.slabs_each = parts(lines, self.breadth)
@@ -107,7 +107,7 @@ class _Rows:
     """A group of streamed lines: in place if a tile can read them so, and otherwise staged."""
 
     def __init__(self, plan: _Plan, n: Value, first: Value, count: Value, top: Value, depth: Value):
-        lines, size, pitch = plan.streamed, plan.size, _DEPTH + 16
+        lines, size, pitch = plan.streamed, plan.size, DEPTH + 16
         source, staged = lines.matrices, scratch(plan.type, _GROUP * pitch)
         self.type, self.count = plan.type, count
         with when(~lines.is_dense):

@@ -27,6 +27,9 @@ class _Local(threading.local):
 
 
 _local = _Local()
+#: The multiply-adds that the small kernel may still do in place of the blocked one, which takes
+#: three times as long to compile. Each product counts as at least _LEAST_COST.
+_grace, _LEAST_COST = 1 << 28, 1 << 24
 
 
 @cache
@@ -58,7 +61,8 @@ def _native(
 def _choose(a: np.ndarray, b: np.ndarray) -> str:
     """The kernel for operands that have dense rows or dense columns."""
     size, rows, (depth, columns) = a.itemsize, a.shape[-2], b.shape[-2:]
-    is_small = size > 2 and small.fits(depth, columns) and rows * depth * columns <= _LARGEST_SMALL
+    fits = size > 2 and columns <= small.most_columns(depth)
+    is_small = fits and rows * depth * columns <= _LARGEST_SMALL
     if rows <= thin.MOST_ROWS and depth >= _SHALLOWEST:
         if b.strides[-2] == size == a.strides[-1] and not (is_small and rows * 16 > depth):
             return "one by columns" if rows == 1 else "by columns"
@@ -127,6 +131,25 @@ def _dense(matrix: np.ndarray) -> np.ndarray:
     return copy
 
 
+def _can_wait(a: np.ndarray, out: np.ndarray) -> bool:
+    """Whether to put off compiling the blocked kernel. Within one layer the two sum alike."""
+    global _grace
+    if _grace <= 0:
+        return False
+    depth = a.shape[-1]
+    alike = a.itemsize > 2 and depth <= blocked.DEPTH
+    _grace = _grace - max(out.size * depth, _LEAST_COST) if alike else 0
+    return _grace > 0
+
+
+def _in_strips(native: Callable[..., int], arrays: list[np.ndarray]) -> None:
+    room, out, a, b, *bias = arrays
+    width, bias = small.most_columns(a.shape[-1]), [np.broadcast_to(t, out.shape) for t in bias]
+    for left in range(0, out.shape[-1], width):
+        strip, *operands = (t[..., left : left + width] for t in (out, b, *bias))
+        native([room, strip, a, *operands], thread_count(), 0)
+
+
 def _launch(
     a: np.ndarray, b: np.ndarray, out: np.ndarray, bias: np.ndarray | None, activation: Activation
 ) -> None:
@@ -142,7 +165,11 @@ def _launch(
     if bias is not None:
         readable = _is_readable(bias, out)
         arrays.append(bias if readable else np.ascontiguousarray(casts.cast(bias, out.dtype)))
-    native = _native(_choose(a, b), a.dtype, out.dtype, activation)
+    name = _choose(a, b)
+    if name == "blocked" and _can_wait(a, out):
+        _in_strips(_native("small", a.dtype, out.dtype, activation), arrays)
+        return
+    native = _native(name, a.dtype, out.dtype, activation)
     if needed := native(arrays, thread_count(), 0):
         arrays[0] = buffers.empty((needed,), _BYTE)
         native(arrays, thread_count(), 0)

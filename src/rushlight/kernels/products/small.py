@@ -25,17 +25,16 @@ _ACROSS = 2  # registers of a tile
 _MOST_COLUMNS, _MOST_ELEMENTS = 512, 16_384  # of `b`
 
 
-def fits(depth: int, columns: int) -> bool:
-    return (
-        columns <= _MOST_COLUMNS and parts(depth, 16) * parts(columns, 32) * 512 <= _MOST_ELEMENTS
-    )
+def most_columns(depth: int) -> int:
+    """The widest `b` of this depth that the kernel takes."""
+    return int(min(_MOST_COLUMNS, _MOST_ELEMENTS // (512 * parts(depth, 16)) * 32))
 
 
 @kernel
 def multiply(
     arrays: List, threads: Value, then: Value, dtype: str, out_dtype: str, activation: Activation
 ) -> Value:
-    """Solve a `Problem` that `fits`. `a` may have any strides."""
+    """Solve a `Problem` of at most `most_columns`. `a` may have any strides."""
     problem = Problem(arrays, then, dtype, out_dtype, activation)
     a, out, lines = problem.a, problem.out, packing.Lines(problem.b.transposed)
     width, bands = lines.lanes, parts(out.rows, ROWS)
