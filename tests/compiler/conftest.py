@@ -3,7 +3,7 @@ import os
 import pytest
 
 from rushlight import settings
-from rushlight.compiler import _deferral
+from rushlight.compiler import _deferral, _ledger
 
 
 @pytest.fixture(autouse=True)
@@ -11,6 +11,7 @@ def every_size_is_put_off(monkeypatch):
     if not settings.JIT:
         pytest.skip("without the JIT, nothing is compiled")
     monkeypatch.setattr(_deferral, "SMALLEST", 0)
+    monkeypatch.setattr(_ledger, "OP", 0)
 
 
 @pytest.fixture(params=[False, True], ids=["default", "fullgraph"])

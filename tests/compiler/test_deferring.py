@@ -12,7 +12,7 @@ import pytest
 
 import rushlight as torch
 from rushlight import nn
-from rushlight.compiler import _deferral, explain
+from rushlight.compiler import _deferral, _ledger, explain
 from rushlight.kernels import fused
 from rushlight.testing import assert_close
 
@@ -232,8 +232,9 @@ def test_another_size_or_number_compiles_no_kernel(fullgraph):
 
 def test_small_work_is_left_to_eager_mode(monkeypatch):
     monkeypatch.setattr(_deferral, "SMALLEST", 100)
+    monkeypatch.setattr(_ledger, "OP", 100)
     compiled = torch.compile(lambda x: x.sin() + torch.compiler.is_compiling())
-    for size in (3, 3, 200):
+    for size in (3, 3, 3, 200):
         assert_close(compiled(x := torch.randn(size)), x.sin() + 1)
     assert "1 call in eager mode" in explain(compiled) and kernels(compiled) == 1
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import sys
 import threading
 import warnings
@@ -14,9 +15,11 @@ from typing import Any
 from .. import settings as environment
 from ..core.state import local
 from ..core.tensor import Tensor
-from ._deferral import CHAINS, Deferral
-from ._errors import Declined, Unsupported
+from ._deferral import Deferral
+from ._errors import Declined, Unsettled, Unsupported
+from ._ledger import Ledger
 from ._program import PROGRAMS, Bounded
+from ._records import PLANS, RECORDS
 from ._replay import Replay
 from ._reports import Report
 from ._state import current
@@ -25,7 +28,7 @@ from ._tracing import Trace, settings
 
 _MOST_TRACES, _MOST_ALIKE = 64, 8  # of one function, and of those for equal arguments
 _ENDLESS = 16  # traces, after which it warns if most calls have needed one
-_RECHECK = 256  # calls that run eagerly, when one like them had nothing to put off
+_MOST_UNSETTLED = 8  # calls in a row that fill a cache
 
 _every: weakref.WeakSet[Compiled] = weakref.WeakSet()
 _tracing = threading.RLock()  # a trace borrows the history of the tensors that it finds
@@ -45,7 +48,8 @@ class Compiled:
         _every.add(self)
 
     def _reset(self) -> None:
-        self._report, self._traces, self._eager = Report(), _Traces(), _Traces()
+        self._report, self._traces, self._ledgers = Report(), _Traces(), _Traces()
+        self._unsettled = 0
         self._traced, self._warned, self._last_key = 0, False, None
 
     def _rl_wrapped(self) -> Any:
@@ -78,27 +82,33 @@ class Compiled:
         if state.recorder is not None:
             calls["inside another compiled function"] += 1
             return self.__wrapped__(*args, **kwargs)
-        shapes = [t._rl_shape for t in (*args, *kwargs.values()) if isinstance(t, Tensor)]
-        left = self._eager.find((*shapes, len(state.levels)), lambda: [0])
-        if left[0] > 0:
-            left[0] -= 1
-            calls["in eager mode, since nothing was large enough to fuse"] += 1
+        size = sum(
+            math.prod(t._rl_shape) for t in (*args, *kwargs.values()) if isinstance(t, Tensor)
+        )
+        ledger = self._ledgers.find(
+            (size.bit_length(), len(state.levels), state.grad_enabled), Ledger
+        )
+        # A checkpoint must go the same way when it runs again.
+        if not (ledger.is_open if state.saved_hooks else ledger.next_call()):
+            calls["in eager mode, since fusing saved less than it cost"] += 1
             return self.__wrapped__(*args, **kwargs)
         calls["with their tensor work put off and fused"] += 1
-        deferral = Deferral(self._report, "forward")
+        deferral = Deferral(self._report, ledger, "forward")
         try:
             deferral.start()
-            result = self.__wrapped__(*args, **kwargs)
+            return self.__wrapped__(*args, **kwargs)
         finally:
             deferral.stop()
-        left[0] = 0 if deferral.served or not shapes else _RECHECK
-        return result
 
     def _replayed(self, args: Any, kwargs: Any) -> Any:
         if local.state.recorder is not None:
             local.state.recorder.flush()
         tensors: list[Tensor] = []
-        key = settings(), describe((args, kwargs) if kwargs else args, tensors, []), bool(kwargs)
+        key: Any = (
+            settings(),
+            describe((args, kwargs) if kwargs else args, tensors, []),
+            bool(kwargs),
+        )
         alike = self._traces.get(key, ())
         for replay in alike:
             if type(replay) is str:
@@ -109,21 +119,24 @@ class Compiled:
             self._note_trace(key, alike[0].change(tensors) if alike else None)
             try:
                 with _tracing:
-                    trace = Trace(self.__wrapped__, args, kwargs)
+                    trace = self._trace(args, kwargs)
                     replay, sources = Replay(trace, self._report), trace.sources
             except Unsupported:
                 raise
+            except Unsettled as unsettled:
+                self._unsettled += 1
+                reason, key = str(unsettled), key if self._unsettled > _MOST_UNSETTLED else None
             except Declined as declined:
                 reason = str(declined)
             except Exception as error:  # if it is the function's own, eager mode raises it again
                 reason = f"could not be traced ({type(error).__name__}: {error})"
             else:
-                reason = ""
+                reason, self._unsettled = "", 0
             if reason:
                 result = self._deferred(args, kwargs)
                 self._report.reasons.append(f"not captured: it {reason}")
                 replay = reason
-            kept: list[Any] = self._traces.find(key, list)
+            kept: list[Any] = [] if key is None else self._traces.find(key, list)
             kept[:] = [replay, *kept[: _MOST_ALIKE - 1]]
             if reason:
                 return result
@@ -132,9 +145,19 @@ class Compiled:
         self._report.calls["replayed"] += 1
         return replay.run(sources, lambda: self.__wrapped__(*args, **kwargs))
 
+    def _trace(self, args: Any, kwargs: Any) -> Trace:
+        try:
+            return Trace(self.__wrapped__, args, kwargs)
+        except Unsettled as unsettled:
+            if not unsettled.is_filled:
+                raise
+        return Trace(self.__wrapped__, args, kwargs)
+
     def _note_trace(self, key: Any, cause: str | None) -> None:
         report, last = self._report, self._last_key
-        if cause is None and last is not None:
+        if cause is None and last == key:
+            cause = "the last could not be kept"
+        elif cause is None and last is not None:
             cause = "the grad mode, autocast or a default changed" if key[0] != last[0] else None
             cause = cause or f"its arguments changed: {_difference(last[1:], key[1:])}"
         self._last_key, self._traced = key, self._traced + 1
@@ -162,7 +185,8 @@ class Compiled:
 
 def reset() -> None:
     PROGRAMS.clear()
-    CHAINS.clear()
+    PLANS.clear()
+    RECORDS.clear()
     for compiled in list(_every):
         compiled._reset()
 

@@ -47,7 +47,7 @@ class _Joined(NamedTuple):
 class Run:
     """Ops on lists that all have the same dtype and shapes."""
 
-    def __init__(self, note: Callable[[int, int], None]) -> None:
+    def __init__(self, note: Callable[[int, int, int], None]) -> None:
         self._note, self._lock = note, threading.RLock()
         self._clear()
 
@@ -175,7 +175,9 @@ class Run:
             native = compiled(recipe, kind, (float,) * len(self._all), False)
             work = survey.elements * (len(places) + 1) // 2
             events.timed(EVENT, native, _table([*rows.values()], survey), *each, *self._all, work)
-        self._note(len(self._steps), len(self._shapes))
+        passes = sum(1 + [kind for kind, _ in roles].count("list") for _, roles, _ in self._steps)
+        saved = (passes - len(lists) - len(results)) * survey.elements * dtype.itemsize
+        self._note(len(self._steps), len(self._shapes), saved)
         self._steps = []
         for storage, array in filled:
             if storage is not None:

@@ -146,6 +146,8 @@ def _fold(name: str, graph: Graph, out: Ref, x: Ref, dims: Shape, *_: Any) -> bo
     if shape is not None and (kept := out.reshaped(shape)) is not None:
         graph.steps.append(Fold(name, x, dims, kept))
         return True
+    if name == "sum" and _sum_by_product(graph, out, x, dims):
+        return True
     if name != "sum" or not floats or len(dims) < 2 or out.dtype is not out.dtype._compute:
         return False
     # Each row's sum fuses with what computes it, and few are left to add.
@@ -157,7 +159,23 @@ def _fold(name: str, graph: Graph, out: Ref, x: Ref, dims: Shape, *_: Any) -> bo
     return True
 
 
+def _sum_by_product(graph: Graph, out: Ref, x: Ref, dims: Shape) -> bool:
+    """A sum of rows, as for the gradient of a bias or a scale: a row of ones times the matrix."""
+    if not (x.dtype is out.dtype is x.dtype._compute and x.dtype.is_floating_point):
+        return False
+    count, width = math.prod(x.shape[: len(dims)]), math.prod(x.shape[len(dims) :])
+    if dims != tuple(range(len(dims))) or count > WIDEST or width < NARROWEST:
+        return False
+    matrix, row = x.reshaped((count, width)), out.reshaped((1, width))
+    if count * width < LARGE or matrix is None or row is None or matrix.strides[1] != 1:
+        return False
+    ones = graph.new(Spec((1, count), x.dtype))
+    return _fill(graph, ones, 1.0) and _product(graph, row, ones, matrix)
+
+
 def _sum_by_kernel(graph: Graph, out: Ref, x: Ref, dims: Shape) -> None:
+    if _sum_by_product(graph, out, x, dims):
+        return
     shape = tuple(1 if dim in dims else size for dim, size in enumerate(x.shape))
     op = TABLE["aten"].sum.dim_IntList
     graph.steps.append(Call(op, out.reshaped(shape), (x, dims, True, None), None, ""))
@@ -297,8 +315,8 @@ def is_certain(op: Op) -> bool:
     return family or listed or rule_for(op) is not None
 
 
-def _frozen(value: Any) -> Any:
-    return Listed(map(_frozen, value)) if type(value) is list else value
+def frozen(value: Any) -> Any:
+    return Listed(map(frozen, value)) if type(value) is list else value
 
 
 def _overlaps_itself(ref: Ref) -> bool:
@@ -316,10 +334,10 @@ def lower(
     """Add the steps of an op. `out` is a `Ref`, or a list of them, and so is each tensor."""
     if op._opname in _EMPTY:
         return
-    args = [*map(_frozen, args), *extra]
+    args = [*map(frozen, args), *extra]
     if op.mutates:
         args[1:] = [_apart(graph, arg, out) for arg in args[1:]]
-    out, rule = _frozen(out), rule_for(op)
+    out, rule = frozen(out), rule_for(op)
     is_empty = any(0 in ref.shape for ref in refs_in((out, *args)))
     plain = rule is not None and not is_empty and not (op.mutates and _overlaps_itself(out))
     if not (plain and rule(graph, out, *args)):  # type: ignore[misc]

@@ -20,6 +20,7 @@ from ..core.tensor import Spec, Tensor, wrap
 
 _set_class = vars(object)["__class__"].__set__
 _array_slot = vars(Tensor)["_rl_array"]
+_new, _clear_array = object.__new__, _array_slot.__set__
 
 
 class Owner(Protocol):
@@ -69,7 +70,7 @@ class Saved(Deferred):
     __slots__ = ()
 
 
-DEFERRED = (Deferred, Saved)
+DEFERRED = frozenset({Deferred, Saved})
 
 
 class PendingStorage(UntypedStorage):
@@ -106,6 +107,24 @@ def shell(cls: type[Valueless], storage: UntypedStorage, spec: Spec | Any) -> Te
     _set_class(t, cls)
     storage._views.append(weakref.ref(t))
     return t
+
+
+def pending(
+    cls: type[Deferred], storage: Any, shape: Any, strides: Any, offset: int, dtype: Any
+) -> Any:
+    """`shell`, without its calls, for strides that are None if they are the contiguous ones."""
+    t = _new(cls)
+    t._rl_shape, t._rl_strides, t._rl_offset = shape, strides, offset
+    t._rl_dtype, t._rl_storage, t._rl_counter = dtype, storage, [0]
+    t._rl_requires_grad = False
+    t._rl_edge = t._rl_grad = t._rl_view = t._rl_extras = None
+    _clear_array(t, None)
+    storage._views.append(weakref.ref(t))
+    return t
+
+
+def as_saved(t: Tensor) -> None:
+    _set_class(t, Saved)
 
 
 def root_of(array: np.ndarray) -> np.ndarray:

@@ -82,6 +82,8 @@ class Program:
             runner = self._idle.pop()
         except IndexError:  # it is the first run, or another thread has the tape
             runner = _Tape(self)
+        if runner.threads != thread_count():
+            runner = _Tape(self)
         room = runner.room if self.room <= _LARGEST_HELD else buffers.empty((self.room,), BYTE)
         given += room, products.workspace()
         try:
@@ -102,7 +104,7 @@ class _Tape:
         self._patches: list[tuple[int, int, int]] = []
         self._calls: list[list[Any]] = []
         self._held = _Hidden()
-        self._start = 0
+        self._start, self.threads = 0, thread_count()
         self.origins: dict[int, str] = {}
         self.memory = _Anywhere.from_address(_ALIGNMENT)
         self.room = buffers.empty((min(program.room, _LARGEST_HELD) + _ALIGNMENT,), BYTE)
@@ -171,7 +173,7 @@ class _Tape:
         size = products.workspace().shape
         workspace = self._window(Ref(self._workspace, 0, size, (1,), dtypes.uint8))
         arrays = [workspace, out, a, b, *bias]
-        self._call(native, arrays, thread_count(), 0 if then is None else table.ctypes.data)
+        self._call(native, arrays, self.threads, 0 if then is None else table.ctypes.data)
         return True
 
     def _op(self, step: Call) -> None:
@@ -229,10 +231,15 @@ class Bounded(dict[Any, Any]):
     def find(self, key: Any, make: Callable[[], T]) -> T:
         found: T | None = self.get(key)
         if found is None:
-            for old in list(self)[: -self.most + 1]:
-                self.pop(old, None)
-            found = self[key] = make()
+            found = self.keep(key, make())
         return found
+
+    def keep(self, key: Any, value: T) -> T:
+        if len(self) >= self.most:
+            for old in list(self)[: self.most // 8]:
+                self.pop(old, None)
+        self[key] = value
+        return value
 
 
 PROGRAMS = Bounded()

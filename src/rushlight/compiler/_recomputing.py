@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 import weakref
+from collections.abc import Sequence
 from typing import Any
 
 from ..kernels import buffers
@@ -26,17 +27,27 @@ def check_versions(versions: Any, what: str) -> None:
 class Chain:
     """Steps that end in one buffer, with the slots that they are given and those that they make."""
 
-    def __init__(self, steps: tuple[Map, ...], sizes: dict[int, int]) -> None:
-        self.steps, self.result = steps, steps[-1].out.buffer
-        self.sizes = {step.out.buffer: sizes[step.out.buffer] for step in steps}
-        self.leaves = sorted({ref.buffer for s in steps for ref in s.reads} - self.sizes.keys())
-        self.numbers = sorted({n.slot for s in steps for n in s.operands if type(n) is Number})
+    traffic = 0  # in eager mode, which keeps the value
 
-    def add_to(self, graph: Graph, slots: dict[int, int]) -> int:
-        """Repeat it in a graph that has its leaves and numbers in `slots`. Returns its result."""
-        slots = slots | {buffer: graph.buffer(size) for buffer, size in self.sizes.items()}
-        graph.steps += [renamed(step, slots) for step in self.steps]
-        return slots[self.result]
+    def __init__(self, steps: tuple[Map, ...], graph: Graph) -> None:
+        self.steps, self.result = steps, steps[-1].out.buffer
+        self.sizes = {step.out.buffer: graph.sizes[step.out.buffer] for step in steps}
+        self.leaves = sorted({ref.buffer for s in steps for ref in s.reads} - self.sizes.keys())
+        numbers = (n.slot for step in steps for n in step.operands if type(n) is Number)
+        self.numbers = {slot: graph.given[slot] for slot in numbers}
+
+    def add_to_graph(self, graph: Graph, slots: Sequence[int]) -> None:
+        """Repeat it in a graph that has these slots for its leaves, and then for its result."""
+        places = dict(zip((*self.leaves, self.result), slots))
+        places |= {b: graph.buffer(size) for b, size in self.sizes.items() if b != self.result}
+        places |= {slot: graph.number(value).slot for slot, value in self.numbers.items()}
+        graph.steps += [renamed(step, places) for step in self.steps]
+
+    def repeat(self, graph: Graph, leaves: Sequence[int]) -> int:
+        """The same, into a new buffer."""
+        result = graph.buffer(self.sizes[self.result])
+        self.add_to_graph(graph, (*leaves, result))
+        return result
 
 
 class Recomputed:
@@ -47,23 +58,22 @@ class Recomputed:
         storage: PendingStorage,
         chain: Chain,
         given: list[Any],
-        counters: dict[int, list[int]],
+        saved: dict[int, tuple[list[int], Any]],
     ) -> None:
-        self._storage, self._chain, self._lock = weakref.ref(storage), chain, threading.Lock()
-        self._given = {slot: given[slot] for slot in (*chain.leaves, *chain.numbers)}
-        self._versions = [(counters[slot], counters[slot][0]) for slot in chain.leaves]
+        self._storage, self.chain, self._lock = weakref.ref(storage), chain, threading.Lock()
+        self._arrays = [given[slot] for slot in chain.leaves]
+        self._versions = [(saved[slot][0], saved[slot][0][0]) for slot in chain.leaves]
 
-    def add_to(self, graph: Graph, slot_of: Any) -> int:
+    def leaves(self) -> list[tuple[Any, list[int]]]:
+        """The array and the version counter of each."""
         check_versions(self._versions, "a compiled function's backward")
-        chain, given = self._chain, self._given
-        slots = {n: slot_of(given[n], c) for n, (c, _) in zip(chain.leaves, self._versions)}
-        return chain.add_to(graph, slots | {n: graph.number(given[n]).slot for n in chain.numbers})
+        return [(array, counter) for array, (counter, _) in zip(self._arrays, self._versions)]
 
     def flush(self) -> None:
         with self._lock:
             if type(storage := self._storage()) is PendingStorage:
                 graph = Graph()
-                result = self.add_to(graph, lambda array, _: graph.slot(array))
+                result = self.chain.repeat(graph, [graph.slot(a) for a, _ in self.leaves()])
                 buffer = graph.given[result] = buffers.empty((graph.sizes[result],), BYTE)
                 cached_program(graph, (result,)).run(graph.given)
                 deliver(storage, buffer)

@@ -50,6 +50,7 @@ class Replay:
     def __init__(self, trace: Trace, report: Report) -> None:
         captured, sources = trace.graph, trace.sources
         self.guards, self._report, self._build = trace.guards, report, trace.build
+        self.backward_guards = trace.backward_guards
         self._objects = trace.objects  # whose ids are in the key
         self._count = len(sources) - len(trace.guards.sources)  # of those in the arguments
         self._layouts, self._paths = trace.layouts[self._count :], trace.paths
@@ -104,7 +105,8 @@ class Replay:
         saved = {r.buffer for s in steps for r in s.reads if r.buffer in made or r.buffer in inputs}
         chains = recomputable(trace.forward_steps, saved & made, saved, made)
         graph.steps = []
-        slots = {b: Chain(chain, graph.sizes).add_to(graph, {}) for b, chain in chains.items()}
+        again = {buffer: Chain(chain, graph) for buffer, chain in chains.items()}
+        slots = {buffer: chain.repeat(graph, chain.leaves) for buffer, chain in again.items()}
         graph.steps += [renamed(step, slots) for step in steps]
         for buffer in sorted(saved - chains.keys()):
             if buffer in inputs:
@@ -193,7 +195,7 @@ class Replay:
             given[slot] = array
         for position, (slot, spec) in self._seeds.items():
             grad = grads[position]
-            if grad is None or grad._rl_strides != spec.strides or not layout(grad)[-1]:
+            if grad is None or grad._rl_strides != spec.strides or not grad._rl_array.flags.aligned:
                 grad = allocate(spec).zero_() if grad is None else allocate(spec).copy_(grad)
             given[slot] = grad._rl_array
         results = []
@@ -236,6 +238,12 @@ class CompiledFunctionBackward(Node):
         check_versions(self._versions, self.name())
         if all(grad is None for grad in grads):
             return [None] * len(edges)
+        if (guards := self._replay.backward_guards) and not guards.holds():
+            raise NotImplementedError(
+                f"compile(fullgraph=True): {guards.change()} has changed since the forward pass, "
+                "and a hook or a custom Function may read it in the backward pass, which is "
+                "already traced. Compile it without fullgraph."
+            )
         state = local.state
         if (
             state.grad_enabled

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import weakref
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -23,7 +22,6 @@ class Report:
         self.reasons: deque[str] = deque(maxlen=_MOST_REASONS)
         self.programs: dict[Program, str] = {}
         self._runs: dict[int, int] = {}
-        self._node_class: Any = None
 
     def ran(self, phase: str, program: Program) -> None:
         if program not in self.programs:
@@ -31,13 +29,6 @@ class Report:
 
     def joined(self, ops: int, tensors: int) -> None:
         self._runs[ops] = tensors
-
-    def node_class(self, base: type) -> Any:
-        """A subclass whose instances can find this report, at no cost to each."""
-        if self._node_class is None:
-            members = {"__slots__": (), "report": weakref.ref(self)}
-            self._node_class = type(base.__name__, (base,), members)
-        return self._node_class
 
     def lines(self) -> Iterator[str]:
         for way, count in self.calls.items():

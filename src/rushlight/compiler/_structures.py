@@ -20,7 +20,15 @@ def layout(t: Any) -> Any:
         return None
     array = t._rl_array
     aligned = array is not None and array.flags.aligned
-    return type(t), t._rl_dtype, t._rl_shape, t._rl_strides, t._rl_requires_grad, aligned
+    return (
+        type(t),
+        t._rl_dtype,
+        t._rl_shape,
+        t._rl_strides,
+        t._rl_requires_grad,
+        aligned,
+        not t.__dict__,
+    )
 
 
 def describe(value: Any, tensors: list[Tensor], objects: list[Any]) -> Any:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Sequence
 from operator import is_
+from types import FunctionType, ModuleType
 from typing import Any
 
 from ..core import dtypes
@@ -16,10 +17,10 @@ from ..core.state import local, override
 from ..core.tensor import Spec, Tensor
 from ..nn.modules._hooks import EVERY, HOOK_TABLES
 from ._capture import Capture, Traced
-from ._errors import Declined, refusal
-from ._guards import Walk
+from ._errors import Declined, Unsettled, refusal
 from ._steps import Ref
 from ._structures import builder, describe, layout
+from ._walking import Walk
 from ._watching import Watch
 
 
@@ -72,6 +73,19 @@ def base_of(t: Tensor, sources: Sequence[Tensor]) -> tuple[Tensor, Any]:
     if view is None or any(t is source for source in sources):
         return t, ()
     return view.base, view.steps
+
+
+def _reaches_traced(things: list[Any]) -> bool:
+    """Whether these containers or objects hold a tensor that has no values."""
+    seen: set[int] = set()
+    while things:
+        thing = things.pop()
+        if type(thing) is Traced:
+            return True
+        if not (id(thing) in seen or isinstance(thing, type | ModuleType | FunctionType | Tensor)):
+            seen.add(id(thing))
+            things += gc.get_referents(thing)
+    return False
 
 
 class Trace:
@@ -136,6 +150,7 @@ class Trace:
             self.forward_steps, graph.steps = graph.steps, []
             self.forward_buffers = set(graph.sizes)
             self._take_result(result)
+            self._watch.names.clear()
             self._differentiate()
 
     def _take_result(self, result: Any) -> None:
@@ -184,14 +199,11 @@ class Trace:
         for counter, version in reversed(self._versions):
             counter[0] = version
         for cached in walk.caches:
-            if any(
-                isinstance(t, Traced)
-                for part in gc.get_referents(cached)
-                for t in (part, *gc.get_referents(part))
-            ):
+            if _reaches_traced([cached]):
                 cached.cache_clear()
         self.guards.seal()
-        changed = self.guards.change()
+        changes, packages = list(self.guards.changes()), tuple(walk.packages)
+        changed = next((path for path, _ in changes if not path.startswith(packages)), None)
         for place, t in zip(self.guards.sources, walk.tensors):
             changed = changed or (None if place.get(place.owner, place.key) is t else place.path)
         for t, old, path in zip(self.sources, self.layouts, self.paths):
@@ -210,5 +222,13 @@ class Trace:
                 container.clear()
                 (container.extend if type(container) is list else container.update)(old)
             raise refusal(f"changes {changed}, which is a Python side effect") from None
+        if spoilt := _reaches_traced([thing for _, thing in changes]):
+            walk.undo()
         if failure := self._watch.failure or self.graph.failure:
             raise failure
+        if changes:
+            raise Unsettled(f"changes {changes[0][0]}", is_filled=not spoilt)
+        walk.finish()
+        names = self._watch.names
+        #: For what the user's own code reads in the backward pass.
+        self.backward_guards = self.guards.part(names) if names else None

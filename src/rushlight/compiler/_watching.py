@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import dis
 import gc
+import logging
 import os
 import sys
 from collections.abc import Callable
-from functools import lru_cache
-from types import CodeType, FrameType, ModuleType
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from importlib.util import resolve_name
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from ..core import accumulate, generator
 from ..core.arming import original
 from ..core.tensor import Tensor, wrap
-from ._errors import Declined, Unsupported, refusal
-from ._guards import Walk, origin
+from ._errors import Declined, Unsettled, Unsupported, refusal
+from ._guards import origin
+from ._walking import Walk
 
 #: Modules whose builtins touch nothing but their arguments.
 _PURE = frozenset(
@@ -36,8 +40,17 @@ _READERS = tuple(f"{os.sep}{name}{os.sep}" for name in ("nn", "optim", "distribu
 _GRADIENT = [original(f).__code__ for f in (Tensor.grad.fget, Tensor.grad.fset)]
 _SEEDING = [
     getattr(generator.Generator, name).__code__
-    for name in ("manual_seed", "seed", "get_state", "set_state")
+    for name in ("manual_seed", "seed", "get_state", "set_state", "__getstate__", "__setstate__")
 ]
+#: What a trace cannot tell of an input, or do to it.
+_UNGUARDED = {
+    original(getattr(member, "fget", member)).__code__: name
+    for name in ("is_leaf", "grad_fn", "storage_offset", "_version", "_base", "register_hook")
+    for member in [getattr(Tensor, name)]
+}
+_RETAINING = original(Tensor.retain_grad).__code__
+_OPTIMIZERS = f"{os.sep}optim{os.sep}"
+_IN_PYTHON = (FunctionType, staticmethod, classmethod)
 _USER, _OURS, _IMPORTING = range(3)
 
 
@@ -51,7 +64,18 @@ def _module_of(builtin: Any) -> str:
     if owner is None or isinstance(owner, ModuleType):
         return str(builtin.__module__)
     classes = (*owner.__mro__, type) if isinstance(owner, type) else type(owner).__mro__
-    return next((cls.__module__ for cls in classes if name in vars(cls)), "builtins")
+    native = (cls for cls in classes if not isinstance(vars(cls).get(name, _module_of), _IN_PYTHON))
+    return next((cls.__module__ for cls in native), "builtins")
+
+
+@lru_cache(maxsize=4096)
+def _imports_of(code: CodeType) -> list[str]:
+    steps = [step for step in dis.get_instructions(code) if step.opname != "EXTENDED_ARG"]
+    return [
+        "." * level.argval + step.argval
+        for level, step in zip(steps, steps[2:])
+        if step.opname == "IMPORT_NAME"
+    ]
 
 
 def calling_line() -> str:
@@ -75,6 +99,9 @@ class Watch:
         #: The tensors that were made meanwhile.
         self.fresh: dict[int, Tensor] = {}
         self.failure: BaseException | None = None
+        #: The names in the user's code that has run since this was last emptied.
+        self.names: set[str] = set()
+        self._imports: set[str] = set()  # of modules that were not loaded when they were named
 
     def __enter__(self) -> None:
         self._outer, self._collects = sys.getprofile(), gc.isenabled()
@@ -88,8 +115,15 @@ class Watch:
             self._outer.enable()  # type: ignore[union-attr]
         if self._collects:
             gc.enable()
+        self._add_imports()
         if not (is_ours or self.failure):
             self.failure = Declined("could not be followed to its end")
+
+    def _add_imports(self) -> None:
+        for name in self._imports & sys.modules.keys():
+            self._imports.remove(name)
+            for each in (name, name.partition(".")[0]):
+                self._walk.add_root(sys.modules.get(each), each)
 
     def _event(self, frame: FrameType, event: str, argument: Any) -> None:
         try:
@@ -124,18 +158,32 @@ class Watch:
         ):
             if code.co_name == "getenv" and caller == _USER:
                 walk.add_root(os.environ, "os.environ")
+            if code is cached_property.__get__.__code__ and frame.f_locals["instance"] is not None:
+                raise Unsettled("fills a cached_property")
+            if code is logging.Logger._log.__code__ and caller == _USER:
+                if f"-packages{os.sep}" in calling_line():  # which tend to warn only once
+                    raise Unsettled("writes to a log")
+                raise refusal("writes to a log, which is a side effect")
             return caller
         if whose == "ours":
             if code in _GRADIENT and (path := self._pin(t := frame.f_locals[code.co_varnames[0]])):
                 walk.add_gradient(t, path)
+            elif code in _UNGUARDED:
+                if caller == _USER and self._pin(frame.f_locals[code.co_varnames[0]]):
+                    raise Declined(f"uses {_UNGUARDED[code]} of an input")
             elif code not in self._seen:
                 self._check_ours(code)
             return _OURS
+        self.names.update(code.co_names, code.co_freevars)
         if (code, id(frame.f_globals)) not in self._seen:
             self._seen.add((code, id(frame.f_globals)))
             self._inner.update(inner for inner in code.co_consts if type(inner) is CodeType)
             walk.add_names(code.co_names, not _REFLECTIVE.isdisjoint(code.co_names))
             walk.add_globals(frame.f_globals, _globals_of(code))
+            for name in _imports_of(code):
+                with suppress(ImportError):
+                    self._imports.add(resolve_name(name, frame.f_globals.get("__package__")))
+            self._add_imports()
             known = walk.add_call(code) or code in self._inner
             if not known and {*code.co_freevars} - {"__class__"}:
                 raise refusal(f"calls {code.co_qualname}(), whose closure cannot be guarded")
@@ -146,6 +194,10 @@ class Watch:
             raise refusal("calls backward(), which sets `grad` as a side effect")
         if code in _SEEDING:
             raise Declined("reads or sets the state of a random generator")
+        if code is _RETAINING:
+            raise Declined("calls retain_grad()")
+        if _OPTIMIZERS in code.co_filename.rpartition("rushlight")[2]:
+            raise Declined("uses an optimizer")
         self._seen.add(code)
         if any(folder in code.co_filename for folder in _READERS):
             self._walk.add_names(code.co_names)

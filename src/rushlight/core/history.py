@@ -81,6 +81,8 @@ def twin(t: Tensor) -> Tensor:
             other._rl_strides = t._rl_strides
         else:
             other = on_storage(t._rl_storage, spec_of(t))
+    elif state.defers and t._rl_pending:
+        other = state.recorder.twin(t)
     elif state.tracer and t._rl_plain:  # the graph needs no node for it
         with override(levels=(), tracking=False, tracer=None):
             other = t.detach()

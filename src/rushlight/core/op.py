@@ -88,8 +88,11 @@ class Op:
     # Calling
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        if self.by_position is not None and not kwargs:
-            return self.by_position(*args)
+        if not kwargs:
+            if self.by_position is not None:
+                return self.by_position(*args)
+            if local.state.defers:
+                return local.state.recorder.call(self, args)
         bound: Sequence[Any] = self._schema.bind(args, kwargs)
         if self.normalize_rule is not None:
             bound = self.normalize_rule(*bound)
@@ -104,6 +107,8 @@ class Op:
         """Run the op on normalised arguments."""
         state = local.state
         if not state.plain:
+            if state.defers:
+                return state.recorder.apply(self, args)
             return timed(self._schema.name, dispatch.run, self, args)
         operands, wanted = list(args), False
         for position in self.tensor_positions:

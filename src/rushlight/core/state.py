@@ -19,10 +19,10 @@ class State:
     """One thread's settings. Change the fields that `plain` depends on only through `override`."""
 
     __slots__ = (
-        "autocast", "backward_pass", "cast_weights", "devices", "dispatching", "dual", "fake_mode",
-        "function_modes", "grad_enabled", "hooks_refusal", "inference", "levels", "modes",
-        "overriding", "plain", "profilers", "recorder", "saved_hooks", "substitutions", "tracer",
-        "tracking",
+        "autocast", "backward_pass", "cast_weights", "defers", "devices", "dispatching", "dual",
+        "fake_mode", "function_modes", "grad_enabled", "hooks_refusal", "inference", "levels",
+        "modes", "overriding", "plain", "profilers", "recorder", "saved_hooks", "substitutions",
+        "tracer", "tracking",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -48,6 +48,8 @@ class State:
         self.cast_weights: dict[Any, Any] | None = None  # autocast's copies of leaves
         #: Nothing but autograd is on, so plain tensors may take short cuts.
         self.plain = _SHORTCUTS
+        #: The same but for the default mode of `compile`, whose recorder has short cuts of its own.
+        self.defers = False
 
     @property
     def intercepted(self) -> bool:
@@ -65,8 +67,8 @@ class State:
     def update(self, fields: dict[str, Any]) -> None:
         for name, value in fields.items():
             setattr(self, name, value)
-        watched = self.intercepted or self.profilers or self.recorder
-        self.plain = _SHORTCUTS and self.tracking and not watched
+        alone = _SHORTCUTS and self.tracking and not (self.intercepted or self.profilers)
+        self.plain, self.defers = alone and not self.recorder, alone and bool(self.recorder)
 
 
 class _Local(threading.local):
