@@ -165,3 +165,29 @@ def test_a_plan_keeps_the_checks_that_a_kernel_makes_of_values(divide):
     for zero in (0, x * 0):
         with pytest.raises(RuntimeError, match="ZeroDivisionError"):
             divide(x, zero)
+
+
+@pytest.mark.parametrize("call", ["x + n", "n * x", "x.div(n)", "x.clone().mul_(n)"])
+def test_an_int_that_fits_no_dtype_is_refused_every_time(call):
+    replay.switch_on()
+    for _ in range(4):
+        with pytest.raises(OverflowError):
+            eval(call, {"x": torch.ones(3), "n": 2**70})
+
+
+@pytest.mark.filterwarnings("error")
+def test_making_a_plan_raises_no_warning_of_numpy():
+    assert torch.arange(97).nan_to_num(0.1, -2, 1e300).tolist() == list(range(97))
+
+
+@pytest.mark.parametrize("format", [torch.contiguous_format, torch.channels_last], ids=str)
+@pytest.mark.parametrize("shape", [(0, 4, 6, 6), (1, 2, 5, 4), (2, 3, 31, 30), (1, 20, 15, 14)])
+def test_replayed_average_pools_agree_with_the_general_route(shape, format):
+    replay.switch_on()
+    F = torch.nn.functional
+    for pool in lambda x: F.avg_pool2d(x, 3, 2, 1), lambda x: F.adaptive_avg_pool2d(x, (4, 3)):
+        for gaps in [1] * 4 + [2] * 4:
+            x = torch.randn(shape).contiguous(memory_format=format)[..., ::gaps]
+            with general_route():
+                expected = described(pool(x))
+            assert described(pool(x)) == expected

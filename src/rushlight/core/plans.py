@@ -95,7 +95,7 @@ def _learn(op: Op, args: tuple[Any, ...], count: int) -> tuple[_Plan | None, Any
         return None, op.apply(*bound)
     out, places = allocate(spec), places + op.list_positions
     operands, array = (*op.map_tensors(_array_of, bound), *spec.extra), out._rl_array
-    launch = op.launcher_rule and op.launcher_rule(array, *operands)
+    launch = op.launcher_rule and quiet().run(op.launcher_rule, array, *operands)
     launch = launch or kernel_launch(op, operands)
     quiet().run(launch, array, *map(_array_of, tensors))
     if local.state.grad_enabled and any(t._rl_requires_grad for t in tensors):

@@ -79,6 +79,13 @@ def _add_kernels(forward: Op, backward: Op, dims: int, windows: Callable[..., An
             build, axes, divisor = windows(averages, x.shape[-dims:], out.shape[-dims:], *settings)
             averages.average(out, x, build, axes, divisor, compute_type(x))
 
+    @forward.launcher
+    def _(out: np.ndarray, x: np.ndarray, *settings: Any) -> Any:
+        from ..kernels.spatial import averages
+
+        build, axes, divisor = windows(averages, x.shape[-dims:], out.shape[-dims:], *settings)
+        return averages.average_launch(out, x, build, axes, divisor, compute_type(x))
+
     @backward.kernel
     def _(out: np.ndarray, grad: np.ndarray, x: np.ndarray, *settings: Any) -> None:
         from ..kernels.spatial import averages

@@ -31,6 +31,11 @@ _MISSING: Any = object()
 _new = object.__new__
 
 
+def _is_exact(number: Any) -> bool:
+    """Whether it is an int that a float holds. The general route rounds or refuses any other."""
+    return type(number) is int and -(2**53) <= number <= 2**53
+
+
 def _call_and_limit(family: Family, defaults: tuple[Any, ...]) -> tuple[Form, int] | None:
     """What gives the result for float arrays, and the size up to which to use it."""
     if not family.usual or any(family.masks) or family.arity > 2:
@@ -134,7 +139,7 @@ def _binary(family: Family, fallback: Form, defaults: tuple[Any, ...]) -> Form:
                 fits = other._rl_shape == shape or not other._rl_shape
                 if fits and other._rl_dtype is dtype and other._rl_strides is None:
                     y, wanted = other._rl_array, wanted or other._rl_requires_grad
-            elif takes_numbers and (type(other) is float or type(other) is int):
+            elif takes_numbers and (type(other) is float or _is_exact(other)):
                 y = other
             if y is not None:
                 out = _new(Tensor)  # `wrap`, without the call
@@ -213,7 +218,7 @@ def in_place(family: Family, general: Form) -> Form:
                     alike = other._rl_dtype is dtype and other._rl_shape == input._rl_shape
                     if apart and alike and other._rl_plain:
                         y, wanted = other._rl_array, wanted or other._rl_requires_grad
-                elif takes_numbers and (type(other) is float or type(other) is int):
+                elif takes_numbers and (type(other) is float or _is_exact(other)):
                     y = other
                 if y is not None and not (wanted and state.grad_enabled) and x.flags.writeable:
                     quiet().run(ufunc, x, y, x)

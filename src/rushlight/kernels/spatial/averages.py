@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import casts
 from .layout import remembered
-from .mixing import Taps, divided, mix, runs, transposed
+from .mixing import Launch, Taps, divided, mix, mix_launch, runs, transposed
 
 #: Along one axis: where each window starts, where it stops, and what its sum is divided by.
 Windows = tuple[np.ndarray, np.ndarray, np.ndarray]
@@ -74,6 +74,20 @@ def average(
     else:
         mix(totals := np.empty(out.shape, compute), casts.cast(x, compute), tables)
         casts.assign(out, _truncated(totals, build, axes, divisor))
+
+
+def average_launch(
+    out: np.ndarray,
+    x: np.ndarray,
+    build: Build,
+    axes: Sequence[Any],
+    divisor: int | None,
+    compute: np.dtype,
+) -> Launch | None:
+    """`average`, for any floats that are laid out like these."""
+    if compute.kind != "f" or not (x.size and out.size):
+        return None
+    return mix_launch(out, x, _tables(build, axes, divisor, compute, False), divided)
 
 
 def average_gradient(

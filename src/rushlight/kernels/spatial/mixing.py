@@ -25,6 +25,10 @@ _WIDE = 8
 _NARROW = 3
 
 Finish = Callable[[Any, Any], Any]
+#: Takes the result and the input.
+Launch = Callable[[np.ndarray, np.ndarray], Any]
+#: The shape and dtype of a pass's result, and what fills it.
+_Pass = tuple[tuple[int, ...], np.dtype, Launch]
 
 
 class Taps(NamedTuple):
@@ -132,23 +136,32 @@ def _mix_numpy(out: np.ndarray, x: np.ndarray, taps: Taps, finish: Finish | None
     casts.assign(out, totals if finish is None else finish(totals, np.c_[taps.scales]))
 
 
-def _pass(out: np.ndarray, x: np.ndarray, axes: Sequence[int], tables: Any, finish: Any) -> None:
-    """Mix along one axis, or two neighbouring ones."""
+def _pass(out: np.ndarray, x: np.ndarray, axes: Sequence[int], tables: Any, finish: Any) -> Launch:
+    """What mixes dense arrays like these along one axis, or two neighbouring ones."""
     first, last = axes[0], axes[-1]
     outer, inner = math.prod(x.shape[:first]), math.prod(x.shape[last + 1 :])
-    rows = tuple(tables[first])
-    if first != last:
-        x, out = (a.reshape(outer, a.shape[first], a.shape[last], inner) for a in (x, out))
-        return mix_blocks(x, out, rows, tuple(tables[last]), finish)
-    x, out = (a.reshape(outer, a.shape[first], inner) for a in (x, out))
+    rows, columns = tuple(tables[first]), tuple(tables[last]) if first != last else None
+    parts = [part for part in rows + (columns or ()) if part is not None]
+    if columns or (inner > _NARROW and worth_compiling(x, out)):
+        wide, mixed = (
+            (outer, a.shape[first], a.shape[last] if columns else 1, inner) for a in (x, out)
+        )
+        blocks = mix_blocks.specialise(x.reshape(wide), out.reshape(mixed), rows, columns, finish)
+        return lambda out, x: blocks(x.reshape(wide), out.reshape(mixed), *parts)
+    before, after = ((outer, a.shape[first], inner) for a in (x, out))
     if not worth_compiling(x, out):
-        _mix_numpy(out, x, tables[first], finish)
-    elif inner > _NARROW:
-        mix_blocks(x[:, :, None], out[:, :, None], rows, None, finish)
-    else:
-        band = Fixed(range(_ROWS if 2 * outer >= _ROWS else 1))
+        taps = tables[first]
+        return lambda out, x: _mix_numpy(out.reshape(after), x.reshape(before), taps, finish)
+    band = Fixed(range(_ROWS if 2 * outer >= _ROWS else 1))
+    planes = x.reshape(before)[..., 0], out.reshape(after)[..., 0]
+    native = mix_rows.specialise(*planes, rows, finish, band)
+
+    def by_channel(out: np.ndarray, x: np.ndarray) -> None:
+        x, out = x.reshape(before), out.reshape(after)
         for channel in range(inner):
-            mix_rows(x[..., channel], out[..., channel], rows, finish, band)
+            native(x[..., channel], out[..., channel], *parts)
+
+    return by_channel
 
 
 def _plan(out: np.ndarray, x: np.ndarray, tables: dict[int, Taps]) -> list[tuple[int, ...]]:
@@ -164,6 +177,35 @@ def _plan(out: np.ndarray, x: np.ndarray, tables: dict[int, Taps]) -> list[tuple
     return shrinking + [axes for axes in passes[::-1] if axes not in shrinking]
 
 
+def _passes(out: np.ndarray, x: np.ndarray, axes: Any, finish: Finish | None) -> list[_Pass]:
+    tables = {axis: taps for axis, taps in enumerate(axes, 1) if taps is not None}
+    if not tables:
+        return []
+    between = np.result_type(casts.widened(x[:0]), next(iter(tables.values())).weights)
+    if finish is rounded_to_byte:  # each pass rounds, so their order is part of the result
+        order: list[Any] = [(axis,) for axis in reversed(tables)]
+        between = x.dtype
+    else:
+        order = _plan(out, x, tables)
+    passes = []
+    for mixed in order:
+        shape = tuple([(out if axis in mixed else x).shape[axis] for axis in range(x.ndim)])
+        result = out if mixed is order[-1] else buffers.empty(shape, between)
+        passes.append((shape, between, _pass(result, x, mixed, tables, finish)))
+        x = result
+    return passes
+
+
+def _run(passes: list[_Pass], out: np.ndarray, x: np.ndarray) -> None:
+    if not passes:
+        out[...] = x
+        return
+    for shape, dtype, launch in passes[:-1]:
+        launch(result := buffers.empty(shape, dtype), x)
+        x = result
+    passes[-1][2](out, x)
+
+
 def mix(
     out: np.ndarray, x: np.ndarray, axes: Sequence[Taps | None], finish: Finish | None = None
 ) -> None:
@@ -172,18 +214,14 @@ def mix(
         out.fill(0)
         return
     out, x = as_blocks(len(axes), out, x)
-    tables = {axis: taps for axis, taps in enumerate(axes, 1) if taps is not None}
-    if not tables:
-        out[...] = x
-        return
-    between = np.result_type(casts.widened(x[:0]), next(iter(tables.values())).weights)
-    if finish is rounded_to_byte:  # each pass rounds, so their order is part of the result
-        passes: list[Any] = [(axis,) for axis in reversed(tables)]
-        between = x.dtype
-    else:
-        passes = _plan(out, x, tables)
-    for mixed in passes:
-        shape = tuple([(out if axis in mixed else x).shape[axis] for axis in range(x.ndim)])
-        result = out if mixed is passes[-1] else buffers.empty(shape, between)
-        _pass(result, x, mixed, tables, finish)
-        x = result
+    _run(_passes(out, x, axes, finish), out, x)
+
+
+def mix_launch(
+    out: np.ndarray, x: np.ndarray, axes: Sequence[Taps | None], finish: Finish | None = None
+) -> Launch:
+    """`mix`, for any arrays that are laid out like these. They may not be empty."""
+    dims = len(axes)
+    out, x = as_blocks(dims, out, x)
+    passes = _passes(out, x, axes, finish)
+    return lambda out, x: _run(passes, *as_blocks(dims, out, x))
