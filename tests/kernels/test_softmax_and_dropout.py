@@ -117,3 +117,13 @@ def test_many_trials_are_drawn_as_few_are(both_ways, p):
         return x * torch.empty_like(x).bernoulli_(p)
 
     assert_close(*both_ways(distributions, "LARGE", call, noise(33, 70).t()), 0)
+
+
+def test_dropout_of_a_channels_last_tensor_is_no_view():
+    x, scale = noise(2, 8, 16, 16).to(memory_format=torch.channels_last), noise(1).requires_grad_()
+    with torch.no_grad():
+        out = F.dropout(x, 0.5)
+    assert out._base is None and out.stride() == x.stride()
+    total = out.sum().item()
+    out.mul_(scale).sum().backward()
+    assert scale.grad.item() == pytest.approx(total, abs=1e-2)

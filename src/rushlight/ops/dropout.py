@@ -109,7 +109,10 @@ def _dropped(x: Tensor, p: Any) -> Tensor:
         dense = x.permute(order)
         if dense._rl_strides is not None:
             return x * _mask(x, p)
-        return _dropped(dense, p).permute([order.index(dim) for dim in range(len(order))])
+        turned = _dropped(dense, p).permute([order.index(dim) for dim in range(len(order))])
+        if local.state.plain:
+            turned._rl_view = None  # nothing else holds its base, and a view refuses some writes
+        return turned
     keep = 1 - float(p)
     with LOCK:
         kept = from_array(default_generator._stream.trials(1, x.numel(), keep)[0])
