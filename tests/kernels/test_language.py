@@ -177,3 +177,42 @@ def test_large_sums_are_accurate_in_every_layout(dims, order):
     total = torch.tensor(array).permute(order).sum(dims)
     expected = array.transpose(order).sum(dims, np.float64)
     np.testing.assert_allclose(total.numpy(), expected, rtol=3e-7)
+
+
+def test_more_may_lie_idle_while_much_is_in_use(monkeypatch):
+    monkeypatch.setattr(buffers, "_MOST_IDLE", 2 << 20)
+    pool, byte = buffers._Pool(), np.dtype(np.uint8)
+    arrays = [pool.lend((1 << 20,), byte, 1 << 20) for _ in range(12)]
+    del arrays[6:]
+    assert pool.idle_bytes == 6 << 20
+    arrays.clear()
+    assert pool.idle_bytes <= 2 << 20
+
+
+def test_workers_have_room_whatever_stack_size_the_program_chose():
+    code = """
+import threading
+import rushlight as torch
+threading.stack_size(64 << 10)
+torch.set_num_threads(2)
+a = torch.ones(300, 500, dtype=torch.float64)
+assert all((a @ a.T == 500).all() for _ in range(50))
+assert threading.stack_size() == 64 << 10
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_the_largest_frames_fit_a_thread_with_half_a_megabyte_of_stack():
+    code = """
+import threading
+import rushlight as torch
+def work():
+    a, images = torch.ones(300, 500).double(), torch.ones(2, 16, 20, 20).double()
+    sums.extend([(a @ a.T)[0, 0], torch.conv2d(images, images[..., :3, :3])[0, 0, 0, 0]])
+threading.stack_size(512 << 10)
+sums, thread = [], threading.Thread(target=work)
+thread.start()
+thread.join()
+assert sums == [500, 144]
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -11,6 +11,7 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
+import threading
 from functools import cache
 
 from . import loader, target
@@ -35,6 +36,8 @@ _NEXT, _ASLEEP, _WAKER = range(3)
 # kernels of a training step. It yields its core now and then, since BLAS's threads may want it.
 _POLLS = 12_000
 _POLLS_A_YIELD = 64
+# A worker's stack, in bytes, unless `threading.stack_size` asks for more.
+_STACK = 8 << 20
 
 _state = loader.immortal((ctypes.c_int64 * (_FIRST_THREAD + MOST_THREADS * _LINE))())
 _threads = 0  # zero until chosen or first asked for
@@ -148,7 +151,12 @@ def _spawn(thread: int) -> bool:
     ctypes.PYFUNCTYPE(ctypes.c_int, word, ctypes.c_int)(("PyThread_acquire_lock", api))(waker, 1)
     _state[_FIRST_THREAD + thread * _LINE + _WAKER] = waker
     start_thread = ctypes.PYFUNCTYPE(ctypes.c_long, word, word)(("PyThread_start_new_thread", api))
-    return bool(start_thread(_entry_points()[1], thread) != -1)
+    serve, chosen = _entry_points()[1], threading.stack_size()
+    threading.stack_size(max(chosen, _STACK))
+    try:
+        return bool(start_thread(serve, thread) != -1)
+    finally:
+        threading.stack_size(chosen)
 
 
 def start() -> None:

@@ -17,8 +17,10 @@ import numpy as np
 
 _ALIGNMENT = 64
 _SMALLEST_BLOCK = 64 << 10
-# Idle blocks never exceed _MOST_IDLE, nor lift the total much above the most ever in use.
-_MOST_IDLE = 1 << 30
+# Idle blocks never exceed _MOST_IDLE or, if it is more, _IDLE_SHARE times those in use: between the
+# steps of training, gradients and activations are idle. Nor do they lift the total much above the
+# most ever in use.
+_MOST_IDLE, _IDLE_SHARE = 1 << 30, 2
 _HEADROOM = 1.25
 _SPARE = 32 << 20
 _SHARED_BLOCK = 1 << 20
@@ -62,10 +64,13 @@ class _Pool:
         _, block = self.lent.pop(id(reference))
         size = block._length_
         self.lent_bytes -= size
-        if self.idle_bytes + size <= _MOST_IDLE:
+        most = max(_MOST_IDLE, _IDLE_SHARE * self.lent_bytes)
+        if self.idle_bytes + size <= most:
             self.idle_bytes += size
             blocks = self.idle[size] = self.idle.pop(size, [])  # most recently used last
             blocks.append(block)
+        elif self.idle_bytes > most:
+            self.trim(most)
 
     def trim(self, keep: float) -> None:
         """Free idle blocks, least recently used first, until `keep` bytes remain."""
