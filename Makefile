@@ -36,6 +36,7 @@ bench: .venv/ready-test .venv-peers/ready $(REF_READY)
 	$(PY) benchmarks/speed --peers --reference .venv-peers/bin/python --subject "$(REF)" \
 		|| status=1; \
 	$(PY) benchmarks/compiled.py --reference "$(REF)" || status=1; \
+	$(PY) benchmarks/data_parallel.py --reference "$(REF)" || status=1; \
 	$(PY) benchmarks/products.py || status=1; \
 	$(PY) benchmarks/attention_memory.py || status=1; \
 	$(PY) benchmarks/footprint.py --reference "$(REF)" || status=1; \

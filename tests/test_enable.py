@@ -33,7 +33,7 @@ class Venv:
         return done.stdout
 
     def contents(self):
-        return {path: path.is_file() and path.read_bytes() for path in self.site.rglob("*")}
+        return {path: path.is_file() and path.read_bytes() for path in self.folder.rglob("*")}
 
 
 @pytest.fixture
@@ -59,6 +59,7 @@ def test_every_program_gets_rushlight_until_it_is_undone(place):
     wanted = place.output("-m", "pip", "install", "--no-index", "torch>=2.4", "torchao")
     assert wanted.count("Requirement already satisfied") == 2
     assert "rushlight.nn import *" in (place.site / "torch/nn/__init__.pyi").read_text()
+    assert b"--nproc-per-node" in subprocess.check_output([place.folder / "bin/torchrun", "-h"])
     assert "no longer" in place.output("-m", "rushlight", "disable")
     assert place.contents() == before
     assert "No module named 'torch'" in place.run("-c", "import torch").stderr

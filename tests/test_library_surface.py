@@ -63,7 +63,7 @@ def test_a_structure_can_be_built_by_hand():
         ("torch.onnx.export", "ONNX"),
         ("torch.ao.quantization.QuantStub", "torchao"),
         ("torch.quantization.quantize_dynamic", "torchao"),
-        ("torch.distributed.all_reduce", "distributed training"),
+        ("torch.distributed.TCPStore", "stores"),
         ("torch.distributed.tensor.DTensor", "DTensor"),
         ("torch.distributed.fsdp.FullyShardedDataParallel", "FSDP"),
         ("torch.nn.attention.flex_attention.flex_attention", "FlexAttention"),

@@ -171,4 +171,5 @@ else:
         paths = _importlib.import_module(f"{__name__}.compat.paths")
         return paths.resolve_attribute(__name__, name)
 
+
 _ranks.announce()

@@ -13,6 +13,7 @@ USAGE = """\
 usage: rushlight run SCRIPT [ARG ...]      run a PyTorch program on rushlight
        rushlight run -m MODULE [ARG ...]   ... a module, as `python -m` does
        rushlight run -c CODE [ARG ...]     ... a string, as `python -c` does
+       rushlight run --nproc N ...         ... any of those as N ranks, through mpiexec
        rushlight enable                    make `import torch` mean rushlight in this venv
        rushlight disable                   ... and undo that
        rushlight demo [OPTION ...]         train a small network on handwritten digits
@@ -58,6 +59,14 @@ def _run(words: list[str]) -> int:
     match words:
         case [] | ["--"]:
             return _refuse("run needs a script, -m MODULE or -c CODE")
+        case [option, *rest] if option.startswith("--nproc="):
+            return _run([*option.split("=", 1), *rest])
+        case ["--nproc", count, *rest] if rest and not rest[0].startswith("--nproc"):
+            from rushlight import launching
+
+            return launching.launch(count, [sys.executable, "-u", "-m", "rushlight", "run", *rest])
+        case ["--nproc", *_]:
+            return _refuse("--nproc needs one number, and then a program")
         case ["-m" | "-c" as option]:
             return _refuse(f"{option} needs an argument")
         case ["-m", program, *arguments]:

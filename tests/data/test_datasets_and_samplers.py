@@ -80,7 +80,7 @@ REFUSED = [
     (lambda: data.random_split(range(5), [7, -2]), ValueError, "negative"),
     (lambda: data.random_split(range(5), [1.5, -0.5]), ValueError, "between 0 and 1"),
     (lambda: data.WeightedRandomSampler([[1.0]], 1), ValueError, "1d"),
-    (lambda: data.DistributedSampler([1]), RuntimeError, "num_replicas"),
+    (lambda: data.DistributedSampler([1]), ValueError, "init_process_group"),
     (lambda: data.DistributedSampler([1], 2, 2), ValueError, "Invalid rank"),
     (lambda: data.DataLoader([], shuffle=True), ValueError, "num_samples=0"),
     (lambda: data.DataLoader([1], 0), ValueError, "batch_size"),

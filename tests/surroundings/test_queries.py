@@ -33,7 +33,7 @@ from torch.jit.annotations import BroadcastingList2, List
 from torch.cuda.amp import GradScaler, autocast
 from torch.distributions.normal import Normal
 from torch.types import Device
-assert torch.jit.script is script and not dist.is_available()
+assert torch.jit.script is script and not dist.is_initialized()
 assert torch.distributions.normal.Normal is Normal
 assert torch.randn(300, 300).exp().shape == (300, 300)
 try:

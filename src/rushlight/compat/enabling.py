@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shlex
 import sys
 import sysconfig
 import tempfile
@@ -29,12 +30,22 @@ __getattr__ = functools.partial(getattr, take_over(__name__))
 '''
 
 
+_TORCHRUN = """#!/bin/sh
+# Stands in for torchrun. `rushlight disable` removes it.
+exec {} -m rushlight.distributed.run "$@"
+"""
+
+
 class Refusal(Exception):
     """Nothing was changed, for this reason."""
 
 
 def _site() -> Path:
     return Path(sysconfig.get_path("purelib"))
+
+
+def _torchrun() -> Path:
+    return Path(sysconfig.get_path("scripts"), "torchrun")
 
 
 def _info(name: str) -> str:
@@ -80,7 +91,8 @@ def _files(name: str) -> dict[str, str]:
         if path.partition(".")[0] in PACKAGES[name]:
             files[f"{path.replace('.', '/')}/__init__.pyi"] = text
     record = f"{_info(name)}/RECORD"
-    return files | {record: "".join(f"{file},,\n" for file in [*files, record])}
+    scripts = [os.path.relpath(_torchrun(), _site())] * (name == "torch" and os.name == "posix")
+    return files | {record: "".join(f"{file},,\n" for file in [*files, *scripts, record])}
 
 
 def _check_room(site: Path) -> None:
@@ -119,6 +131,9 @@ def enable() -> str:
                 for name in VERSIONS:
                     for entry in (_info(name), *PACKAGES[name]):
                         os.rename(Path(staging, entry), site / entry)
+                if os.name == "posix" and not _torchrun().exists():
+                    _torchrun().write_text(_TORCHRUN.format(shlex.quote(sys.executable)))
+                    _torchrun().chmod(0o755)
             except BaseException:
                 _remove(site)
                 raise
@@ -138,6 +153,9 @@ def disable() -> str:
 def _remove(site: Path) -> bool:
     """Delete each stand-in's own files, and the folders that this leaves empty."""
     infos = _stand_ins(site)
+    with contextlib.suppress(FileNotFoundError):
+        if _torchrun().read_bytes().startswith(_TORCHRUN.partition("{")[0].encode()):
+            _torchrun().unlink()
     for info in infos:
         roots = PACKAGES[info.name.partition("-")[0]]
         listed = [

@@ -28,6 +28,7 @@ ROOTS = tuple(root for roots in PACKAGES.values() for root in roots)
 # `install` again if it finds itself in the same environment, and otherwise only steps aside.
 _HERE = os.path.dirname(os.path.abspath(__file__))
 _STARTUP = os.path.join(_HERE, "startup")
+_TORCHRUN = "torch.distributed.run"  # the one module that `python -m` can run
 _ENVIRONMENT = f"{os.path.realpath(sys.prefix)}:{sys.hexversion}"
 
 
@@ -91,7 +92,7 @@ class AliasFinder:
                 raise _paths().lacking(name)
             return None
         loader: Any = _AliasLoader()
-        spec = ModuleSpec(name, loader, is_package=True)
+        spec = ModuleSpec(name, loader, is_package=name != _TORCHRUN)
         if name == "torch":
             package = os.path.dirname(_HERE)
             spec.origin = os.path.join(package, "__init__.py")
@@ -116,6 +117,10 @@ class _AliasLoader:
         module = _paths().load(spec.name)
         self._own_spec = module.__spec__
         return module
+
+    def get_code(self, name: str) -> Any:
+        source = "from rushlight.distributed.run import main; main()"
+        return compile(source, name, "exec") if name == _TORCHRUN else None
 
     def exec_module(self, module: ModuleType) -> None:
         module.__spec__ = self._own_spec  # the import system has just replaced it with the alias's

@@ -5,7 +5,8 @@ import re
 _REASONS = {
     r"sparse|^(h?s|hsp|sp|ds|ssp?add|sadd)mm$|_indices_copy$": "sparse tensors",
     r"cuda|cudnn|miopen|nccl|mtia|^(Stream|Event)$": "GPU support",
-    r"^distributed$": "distributed training",
+    r"^(fsdp|_composable)$": "FSDP",
+    r"^(rpc|pipelining|elastic)$": "RPC, pipelines and elastic jobs",
     r"^(ao|quantization)$|^q_|^qu?int|^Q\w+Storage|^quantize|^qscheme|^per_(channel|tensor)_": (
         "PyTorch's older quantization (it has torchao's)"
     ),

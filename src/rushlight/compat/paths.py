@@ -56,6 +56,36 @@ PATHS: dict[str, Row] = {
     },
     "torch.cuda.amp.autocast_mode": "rushlight.cuda.amp",
     "torch.cuda.amp.grad_scaler": "rushlight.cuda.amp",
+    "torch.distributed._composable.fsdp": "rushlight.distributed.fsdp",
+    "torch.distributed._functional_collectives": {
+        "rushlight.distributed._absent": ("all_to_all_single_autograd", "wait_tensor"),
+    },
+    "torch.distributed._tensor": "rushlight.distributed.tensor",
+    "torch.distributed.algorithms.ddp_comm_hooks.default_hooks": "rushlight.distributed._hooks",
+    "torch.distributed.algorithms.ddp_comm_hooks.post_localSGD_hook": {
+        "rushlight.distributed._absent": ("PostLocalSGDState", "post_localSGD_hook"),
+    },
+    "torch.distributed.algorithms.ddp_comm_hooks.powerSGD_hook": {
+        "rushlight.distributed._absent": (
+            "PowerSGDState", "batched_powerSGD_hook", "powerSGD_hook",
+        ),
+    },
+    "torch.distributed.algorithms.join": {
+        "rushlight.distributed._absent": ("Join", "JoinHook", "Joinable"),
+    },
+    "torch.distributed.constants": {"rushlight.distributed": ("default_pg_timeout",)},
+    "torch.distributed.distributed_c10d": "rushlight.distributed._c10d",
+    "torch.distributed.elastic.multiprocessing.errors": {
+        "rushlight.distributed._absent": ("ChildFailedError",),
+    },
+    "torch.distributed.fsdp.fully_sharded_data_parallel": "rushlight.distributed.fsdp",
+    "torch.distributed.tensor._utils": {
+        "rushlight.distributed._absent": ("compute_local_shape_and_global_offset",),
+    },
+    "torch.distributed.tensor.placement_types": {
+        "rushlight.distributed.tensor": ("Partial", "Placement", "Replicate", "Shard"),
+        "rushlight.distributed._absent": ("_StridedShard",),
+    },
     "torch.functional": {
         "rushlight": (
             "Tensor", "atleast_1d", "atleast_2d", "atleast_3d", "block_diag", "broadcast_shapes",
@@ -98,8 +128,8 @@ PATHS |= {f"torch.distributions.{f}": "rushlight.distributions" for f in _DISTRI
 
 # Packages that PyTorch lacks, or means otherwise: its `jit` is TorchScript, not a kernel language.
 INTERNAL = frozenset({
-    "cli", "compat", "control", "core", "demo", "jit", "kernels", "runtime", "scripting",
-    "settings", "transforms",
+    "cli", "compat", "control", "core", "demo", "jit", "kernels", "launching", "ranks", "runtime",
+    "scripting", "settings", "transforms",
 })  # fmt: skip
 
 _facades: dict[str, ModuleType] = {}

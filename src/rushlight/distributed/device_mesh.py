@@ -7,4 +7,4 @@ from .._refusals import refuse
 DeviceMesh: Any
 init_device_mesh: Any
 
-refuse(globals(), "distributed training", "DeviceMesh init_device_mesh")
+refuse(globals(), "device meshes", "DeviceMesh init_device_mesh")

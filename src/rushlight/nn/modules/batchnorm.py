@@ -235,7 +235,7 @@ class LazyBatchNorm3d(_LazyNormBase, _BatchNorm):
 
 
 class SyncBatchNorm(_BatchNorm):
-    """Batch normalization of (N, C, ...) input across processes, of which there may be only one."""
+    """Batch normalization of (N, C, ...) input over the batches of all a group's ranks."""
 
     def __init__(
         self,
@@ -250,11 +250,35 @@ class SyncBatchNorm(_BatchNorm):
         *,
         bias: bool = True,
     ) -> None:
-        if process_group is not None:
-            raise NotImplementedError("SyncBatchNorm: process groups are not supported")
         options = eps, momentum, affine, track_running_stats, device, dtype
         super().__init__(num_features, *options, bias=bias)
-        self.process_group = None
+        self.process_group = process_group
+
+    def forward(self, input: Tensor, mask: Tensor | None = None) -> Tensor:
+        from ... import distributed
+
+        if not (self.training and distributed.is_initialized()):
+            return super().forward(input, mask)
+        from ...distributed import _batch_norm, _groups
+
+        if (group := _groups._member(self.process_group)).size() == 1:
+            return super().forward(input, mask)
+        self._check_input_dim(input)
+        if input.shape[1] != self.num_features:
+            raise RuntimeError(
+                f"SyncBatchNorm: expected {self.num_features} channels, got {list(input.shape)}"
+            )
+        count, mean, var = found = _batch_norm.statistics(input, mask, group)
+        if count == 1 and mask is None:
+            raise ValueError("Expected more than 1 value per channel when training, on all ranks")
+        out = _batch_norm.normalize(input, self.weight, self.bias, mask, found, self.eps, group)
+        if self.track_running_stats and count > 1:
+            self.num_batches_tracked.add_(1)
+            momentum = 1 / int(self.num_batches_tracked) if self.momentum is None else self.momentum
+            unbiased = var * count / (count - 1)
+            for held, new in ((self.running_mean, mean), (self.running_var, unbiased)):
+                held.lerp_(new.to(held.dtype), momentum)
+        return out
 
     def _check_input_dim(self, input: Tensor) -> None:
         if input.ndim < 2:

@@ -1,10 +1,10 @@
 """FSDP is not supported. These names exist for the libraries that import them."""
 
-from .._refusals import refuse
+from ..._refusals import refuse
 
 refuse(
     globals(),
-    "FSDP, and all distributed training",
+    "FSDP",
     """
     BackwardPrefetch CPUOffload CPUOffloadPolicy FSDPModule FullOptimStateDictConfig
     FullStateDictConfig FullyShardedDataParallel MixedPrecision MixedPrecisionPolicy OffloadPolicy

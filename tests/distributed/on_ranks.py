@@ -1,0 +1,351 @@
+"""Checks that every rank of a job runs. `test_ranks.py` starts it, and reports each."""
+
+import copy
+import json
+import time
+from datetime import timedelta
+
+import pytest
+import torch
+import torch.distributed as dist
+from torch import nn
+from torch.distributed.algorithms.ddp_comm_hooks import default_hooks
+from torch.distributed.nn import functional
+from torch.distributed.optim import ZeroRedundancyOptimizer
+from torch.nn.parallel import DistributedDataParallel as DDP
+from torch.testing import assert_close
+from torch.utils.checkpoint import checkpoint
+from torch.utils.data import DistributedSampler
+
+dist.init_process_group("gloo", timeout=timedelta(seconds=60))
+RANK, SIZE, Op = dist.get_rank(), dist.get_world_size(), dist.ReduceOp
+RANKS = range(SIZE)
+DTYPES = """
+    bool uint8 int8 int16 int32 int64 uint16 uint32 uint64 float16 bfloat16 float32 float64
+    float8_e4m3fn float8_e5m2 complex64 complex128
+"""
+
+
+def of(rank, dtype=torch.float32, shape=(2, 3)):
+    """A rank's values, which every dtype holds exactly. Odd ranks have them transposed."""
+    t = ((torch.arange(shape[0] * shape[1]).view(shape) + rank) % 3).to(dtype)
+    return t.t().contiguous().t() if rank % 2 else t
+
+
+def same(found, expected):
+    found, expected = ([t] if torch.is_tensor(t) else t for t in (found, expected))
+    assert [t.tolist() for t in found] == [t.tolist() for t in expected]
+
+
+def check_every_dtype_moves_and_adds():
+    for dtype in (getattr(torch, name) for name in DTYPES.split()):
+        every, last = [of(rank, dtype) for rank in RANKS], SIZE - 1
+        total = sum(of(rank) for rank in RANKS).to(dtype)
+
+        def blank(dtype=dtype):
+            return [of(rank + 1, dtype) for rank in RANKS]
+
+        dist.all_reduce(t := of(RANK, dtype))
+        same(t, total)
+        dist.reduce(t := of(RANK, dtype), last)
+        same(t, total if last == RANK else every[RANK])
+        dist.broadcast(t := of(RANK, dtype), last)
+        same(t, every[last])
+        dist.all_gather(parts := blank(), every[RANK])
+        same(parts, every)
+        dist.all_gather_into_tensor(whole := torch.cat(blank()), every[RANK])
+        same(whole, torch.cat(every))
+        dist.gather(every[RANK], parts := blank() if last == RANK else None, last)
+        same(parts or every, every)
+        dist.scatter(t := blank()[0], every if last == RANK else None, last)
+        same(t, every[RANK])
+        dist.all_to_all(parts := blank(), [of(2 * RANK + rank, dtype) for rank in RANKS])
+        same(parts, [of(2 * rank + RANK, dtype) for rank in RANKS])
+        dist.reduce_scatter(t := blank()[0], [of(RANK + rank, dtype) for rank in RANKS])
+        same(t, sum(of(RANK + rank) for rank in RANKS).to(dtype))
+        work = dist.isend(every[RANK], (RANK + 1) % SIZE)
+        t, before = blank()[0], (RANK - 1) % SIZE
+        assert dist.recv(t, before) == before and work.wait()
+        same(t, every[RANK - 1])
+
+
+def check_every_reduction():
+    def values(rank):
+        special = [torch.nan if rank == 1 else 1.0, -torch.inf if rank else 2.0]
+        return torch.tensor([-1.5 * rank, rank - 0.5, *special])
+
+    every = torch.stack([values(rank) for rank in RANKS])
+    for op, fold in {Op.AVG: "mean", Op.PRODUCT: "prod", Op.MIN: "amin", Op.MAX: "amax"}.items():
+        for dtype in (torch.float64, torch.bfloat16):
+            dist.all_reduce(t := values(RANK).to(dtype), op)
+            assert_close(t, getattr(every, fold)(0).to(dtype), equal_nan=True)
+        dist.reduce_scatter_tensor(t := torch.empty(4), values(RANK).repeat(SIZE), op)
+        assert_close(t, getattr(every, fold)(0), equal_nan=True)
+    for op, value, expected in [
+        (Op.BOR, 1 << RANK, 2**SIZE - 1), (Op.BAND, 1 | 2 << RANK, 1), (Op.BXOR, 1, SIZE % 2),
+        (Op.MAX, 200 if RANK else 3, 200), (Op.MIN, 200 if RANK else 3, 3),
+    ]:  # fmt: skip
+        dist.all_reduce(t := torch.tensor(value, dtype=torch.uint8), op)
+        assert t == expected
+    with pytest.raises(ValueError, match="BOR"):
+        dist.all_reduce(torch.ones(1), Op.BOR)
+
+
+def check_uneven_empty_and_large_messages():
+    every = [torch.full((rank, 2), float(rank)) for rank in RANKS]
+    dist.all_gather(parts := [torch.empty_like(t) for t in every], every[RANK])
+    same(parts, every)
+    out = torch.empty(RANK * SIZE, 2)
+    dist.all_to_all_single(out, torch.cat(every), [RANK] * SIZE, list(RANKS))
+    assert (out == RANK).all()
+    dist.all_reduce(torch.empty(0))
+    dist.all_reduce(t := torch.ones(3_000_000))
+    assert (t == SIZE).all()
+
+
+def check_objects():
+    dist.all_gather_object(found := [None] * SIZE, {"rank": RANK, "t": torch.ones(RANK)})
+    assert [(each["rank"], len(each["t"])) for each in found] == [(n, n) for n in RANKS]
+    dist.gather_object(str(RANK), found if RANK == 1 else None, 1)
+    assert RANK != 1 or found == list(map(str, RANKS))
+    dist.broadcast_object_list(found := [RANK, None], 1)
+    assert found == [1, None]
+    dist.scatter_object_list(found := [None], [[n] * n for n in RANKS])
+    assert found == [[RANK] * RANK]
+    if RANK == 0:
+        dist.send_object_list(["a", 2], 1)
+    elif RANK == 1:
+        found = [None, None]
+        assert dist.recv_object_list(found) == 0 and found == ["a", 2]
+
+
+def check_operations_go_on_in_the_background():
+    tensors = [torch.full((100_000,), float(n)) for n in range(4)]
+    works = [dist.all_reduce(t, async_op=True) for t in tensors]
+    doubled = works[-1].get_future().then(lambda future: future.value()[0] * 2)
+    while not doubled.done():
+        time.sleep(0.001)
+    assert all(work.is_completed() for work in works) and doubled.wait()[0] == 6 * SIZE
+    received, after, before = torch.zeros(2, 1), (RANK + 1) % SIZE, (RANK - 1) % SIZE
+    ops = [dist.P2POp(dist.irecv, row, before, tag=tag) for row, tag in zip(received, (5, 4))]
+    ops += [dist.P2POp(dist.isend, torch.tensor([tag + 0.0]), after, tag=tag) for tag in (4, 5)]
+    assert all(work.wait() for work in dist.batch_isend_irecv(ops))
+    assert received.tolist() == [[5], [4]]
+
+
+def check_subgroups():
+    members = [0, SIZE - 1]
+    ends, t = dist.new_group(members), torch.tensor(RANK + 1)
+    if RANK in members:
+        dist.broadcast(t, SIZE - 1, ends)
+        assert t == SIZE and dist.get_rank(ends) == members.index(RANK)
+        assert dist.get_process_group_ranks(ends) == members
+        dist.destroy_process_group(ends)
+        with pytest.raises(ValueError, match="destroyed"):
+            dist.barrier(ends)
+    else:
+        with pytest.warns(UserWarning, match="does not belong"):
+            dist.all_reduce(t, group=ends)
+        assert t == RANK + 1 and dist.get_world_size(ends) == -1
+    assert dist.new_subgroups(1)[0].size() == 1
+
+
+def check_calls_that_disagree_fail_on_every_rank_and_change_nothing():
+    t = torch.ones(2 + (RANK == 1))
+    for call, phrase in [
+        (lambda: dist.all_reduce(t), r"rank 1 called all_reduce\(3 of float32"),
+        (lambda: dist.broadcast(t[:2], RANK), "disagree"),
+        (lambda: dist.barrier() if RANK else dist.all_reduce(t), "called barrier"),
+        (lambda: dist.all_gather([t.clone() for _ in RANKS], t), "rank 1 sends 3 elements"),
+    ]:
+        with pytest.raises(dist.DistError, match=phrase):
+            call()
+        assert (t == 1).all()
+    if RANK == 1:
+        dist.send(t, 0)
+    elif RANK == 0:
+        with pytest.raises(dist.DistError, match="12 bytes"):
+            dist.recv(t, 1)
+    for bad in (torch.ones(1, device="meta"), torch.ones(1).expand(2), [t]):
+        with pytest.raises((RuntimeError, TypeError)):
+            dist.all_reduce(bad)
+
+
+def check_gradients_flow_through_collectives():
+    x = torch.full((2,), RANK + 1.0, requires_grad=True)
+    parts = functional.all_gather(x)
+    loss = sum(n * part for n, part in enumerate(parts)) + functional.all_reduce(x * x)
+    (loss + functional.broadcast(x, 1)).sum().backward()
+    assert x.grad.tolist() == [SIZE * (RANK + 2 * (RANK + 1) + (RANK == 1))] * 2
+
+
+def own_rows(t):
+    """Rank 0 has one row, and the others share the rest unevenly."""
+    return t.tensor_split([1, 5][: SIZE - 1])[RANK]
+
+
+def network(seed):
+    torch.manual_seed(seed)
+    layers = nn.Conv2d(3, 8, 3), nn.BatchNorm2d(8), nn.ReLU(), nn.Flatten(), nn.Linear(72, 16)
+    return nn.Sequential(*layers, nn.BatchNorm1d(16, momentum=None), nn.Tanh(), nn.Linear(16, 4))
+
+
+def check_training_equals_one_process_on_the_whole_batch():
+    whole, part = network(0), nn.SyncBatchNorm.convert_sync_batchnorm(network(RANK))
+    part = DDP(part, bucket_cap_mb=0.001)
+    optimizers = [torch.optim.SGD(m.parameters(), 0.05, 0.9) for m in (whole, part)]
+    torch.manual_seed(0)
+    for _ in range(6):
+        x, labels = torch.randn(11, 3, 5, 5) + 3, torch.randint(4, (11,))
+        nn.functional.cross_entropy(whole(x), labels).backward()
+        loss = nn.functional.cross_entropy(part(own_rows(x)), own_rows(labels), reduction="sum")
+        (loss * SIZE / 11).backward()
+        for optimizer in optimizers:
+            optimizer.step()
+            optimizer.zero_grad()
+    assert_close(part.module.state_dict(), whole.state_dict(), atol=2e-5, rtol=2e-5)
+
+
+def check_sync_batch_norm_in_every_form():
+    torch.manual_seed(0)
+    x, seed = torch.randn(2, 9, 4, 3, 2, dtype=torch.float64)
+    padding = torch.rand(9, 3, 2) > 0.3
+    for rows, mask, order, dtype in [
+        (own_rows, None, 2, torch.float64),
+        (own_rows, padding, 2, torch.float64),
+        (lambda t: t[: 9 * (RANK == 1)], None, 1, torch.float64),
+        (lambda t: own_rows(t), None, 1, torch.bfloat16),
+    ]:
+        results = []
+        for kind, take in ((nn.BatchNorm2d, lambda t: t), (nn.SyncBatchNorm, rows)):
+            layer = kind(4, dtype=dtype._compute)
+            leaf = take(x + 5).to(dtype).clone(memory_format=torch.channels_last).requires_grad_()
+            y = layer(leaf, mask if mask is None else take(mask))
+            wanted = [leaf, layer.weight]
+            grads = torch.autograd.grad(y, wanted, take(seed).to(dtype), create_graph=order == 2)
+            if order == 2:
+                grads = torch.autograd.grad(grads[0].pow(3).sum(), wanted)
+            results.append([y, *grads, layer.running_var])
+        dist.all_reduce(results[1][2])
+        tolerance = 0.05 if dtype is torch.bfloat16 else 1e-9
+        expected = [*map(rows, results[0][:2]), *results[0][2:]]
+        assert_close(results[1], expected, atol=tolerance, rtol=tolerance)
+
+
+class Branches(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Linear(2, 2) for _ in range(4))
+        self.seen = nn.Buffer(torch.zeros(()))
+
+    def forward(self, x, used, twice=False):
+        self.seen += RANK + 1
+        for n in used:
+            x = self.layers[n](x)
+        return checkpoint(self.layers[0], x, use_reentrant=True) if twice else x * 2
+
+
+def averaged(model, calls):
+    """The gradients that one process gets from every rank's calls."""
+    model.zero_grad()
+    for rank in RANKS:
+        for used in calls(rank):
+            (model(torch.full((1, 2), rank + 1.0), *used).sum() / SIZE).backward()
+    return [param.grad for param in model.parameters()]
+
+
+def check_unused_parameters_accumulation_and_buffers():
+    model = DDP(Branches(), bucket_cap_mb=0)
+    twin, x = copy.deepcopy(model.module), torch.full((1, 2), RANK + 1.0, requires_grad=True)
+    for calls in (
+        lambda rank: [([0, 1] if rank else [1, 2],)],
+        lambda rank: [([3] if rank else [],)] if rank else [([3],)],
+        lambda rank: [([rank],), ([1],)],
+        lambda rank: [([0, 1, 2, 3], True)],
+        lambda rank: [([3, 2, 1, 0, 1], rank == 0)],
+    ):
+        model.zero_grad()
+        *earlier, last = calls(RANK)
+        with model.no_sync():
+            for used in earlier:
+                model(x, *used).sum().backward()
+        model(x, *last).sum().backward()
+        assert_close([param.grad for param in model.parameters()], averaged(twin, calls))
+    model.zero_grad()
+    model(x, [1] if RANK else []).sum().backward()
+    assert [layer.bias.grad is None for layer in model.module.layers] == [True, False, True, True]
+    assert model.module.seen == 6 + RANK + 1
+
+
+def check_buckets_go_while_the_backward_pass_runs():
+    model, order = DDP(Branches(), bucket_cap_mb=0), []
+    model.module.layers[0].weight.register_hook(lambda grad: order.append("first layer"))
+
+    def hook(state, bucket):
+        order.append(bucket.index())
+        return default_hooks.bf16_compress_hook(state, bucket)
+
+    model.register_comm_hook(None, hook)
+    model(torch.full((1, 2), RANK + 1.0), range(4)).sum().backward()
+    assert order.index("first layer") >= 6
+    found = [param.grad for param in model.parameters()]
+    expected = averaged(copy.deepcopy(model).module, lambda rank: [(range(4),)])
+    assert_close(found, expected, atol=0.03, rtol=0.03)
+
+
+def check_a_parameter_that_is_unfrozen_later_and_a_compiled_model():
+    inner = nn.Sequential(nn.Linear(300, 300), nn.GELU(), nn.Linear(300, 1))
+    inner[0].requires_grad_(False)
+    model = torch.compile(DDP(inner))
+    inner[0].requires_grad_(True)
+    model(torch.full((300, 300), RANK + 1.0)).sum().backward()
+    dist.broadcast(first := inner[0].weight.grad.clone(), 0)
+    assert torch.equal(first, inner[0].weight.grad)
+
+
+def check_models_that_differ_are_refused_by_name():
+    model = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2 + (RANK == 1)))
+    with pytest.raises(RuntimeError, match=r"rank 1 has `1.weight` of shape \[3, 2\]"):
+        DDP(model)
+
+
+def check_a_sharded_optimizer_equals_a_plain_one():
+    models = [network(0) for _ in range(2)]
+
+    def groups(model):
+        return [{"params": model[:5].parameters()}, {"params": [model[7].weight], "lr": 0.1}]
+
+    plain = torch.optim.Adam(groups(models[0]), lr=0.01)
+    sharded = ZeroRedundancyOptimizer(groups(models[1]), torch.optim.Adam, lr=0.01)
+    for step in range(4):
+        x = torch.randn(4, 3, 5, 5)
+        for model, optimizer in zip(models, (plain, sharded)):
+            optimizer.zero_grad()
+            model(x).square().sum().backward()
+            optimizer.step()
+            optimizer.param_groups[0]["lr"] /= 2
+        if step == 1:
+            sharded = ZeroRedundancyOptimizer(groups(models[1]), torch.optim.Adam)
+            sharded.load_state_dict(plain.state_dict())
+    assert_close(models[1].state_dict(), models[0].state_dict())
+    assert len(sharded.optim.state) < len(plain.state)
+    sharded.consolidate_state_dict(1)
+    if RANK == 1:
+        assert sharded.state_dict()["param_groups"] == plain.state_dict()["param_groups"]
+        assert_close(sharded.state_dict()["state"], plain.state_dict()["state"])
+    else:
+        with pytest.raises(RuntimeError, match="not been consolidated"):
+            sharded.state_dict()
+
+
+def check_the_sampler_asks_for_its_rank():
+    assert list(DistributedSampler(range(6), shuffle=False)) == list(range(RANK, 6, SIZE))
+
+
+for name, check in list(globals().items()):
+    if name.startswith("check_"):
+        check()
+        dist.barrier()
+        if RANK == 0:
+            print(json.dumps(name), flush=True)
+dist.destroy_process_group()
