@@ -199,7 +199,7 @@ def test_products_and_norms_take_epilogues(fullgraph):
     layer, norm, x = nn.Linear(150, 150), nn.LayerNorm(150), torch.randn(3, 70, 150)
 
     def function(x):
-        return norm(nn.functional.gelu(layer(x)) + x).relu(), (layer(x * 2).tanh() + x)
+        return norm(nn.functional.gelu(layer(x)) + x).relu(), layer(x * 2).tanh() * layer.bias
 
     compiled = torch.compile(function, fullgraph=fullgraph)
     with torch.no_grad():

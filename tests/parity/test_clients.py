@@ -21,6 +21,21 @@ if torch.version.cuda is None:
 del sys.argv[0]
 runpy.run_path(sys.argv[0], run_name="__main__")
 """
+WITH_COMPILE = {"einops_layers", "gpt_from_scratch"} | {
+    path.stem for path in CLIENTS.glob("pretrained/*.py")
+}
+# Every outermost call of a module is compiled, and its work put off however little that saves.
+COMPILED = """
+import runpy, sys, torch
+from rushlight.compiler import _deferral, _ledger
+
+_deferral.SMALLEST, _ledger.OP = 256, 0
+plain = torch.nn.Module.__call__
+compiled = torch.compile(plain)
+torch.nn.Module.__call__ = lambda *args, **kwargs: compiled(*args, **kwargs)
+runpy.run_path(sys.argv.pop(), run_name="__main__")
+assert "kernel, which stores" in torch.compiler.explain(compiled)
+"""
 
 
 def programs():
@@ -62,3 +77,11 @@ def test_a_client_prints_what_it_does_on_pytorch(program, tmp_path):
     assert list(ours) == list(expected)
     for name, values in expected.items():
         assert ours[name] == roughly(values), name
+
+
+@pytest.mark.parametrize("program", [each for each in programs() if each.id in WITH_COMPILE])
+def test_a_client_prints_the_same_with_its_models_compiled(program, tmp_path):
+    run = "-m", "rushlight", "run"
+    expected = answer(tmp_path / "eager", *run, program)
+    found = answer(tmp_path / "compiled", *run, "-c", COMPILED, program)
+    assert found == {name: roughly(values) for name, values in expected.items()}

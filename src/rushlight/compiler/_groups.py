@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from ..core.geometry import Shape, expanded_strides
 from ..kernels.fused import WIDEST, Node, Recipe
 from ..kernels.pointwise import LARGE
-from ._lowering import FEW, NARROWEST
+from ._limits import FEW, NARROWEST
 from ._steps import Fold, Map, Number, Product, Ref
 
 _MOST_STEPS, _MOST_PORTS = 64, 16
@@ -154,6 +154,10 @@ class Group:
         if any(port.buffer == out.buffer and port != out for own in ports for port in own):
             return False
         if any(own[-1].strides[-1] != 1 for own in ports):
+            return False
+        # Another matrix is read more quickly in a pass of its own than block by block.
+        others = self.loads() - {out.buffer}
+        if any(port.buffer in others and all(port.strides) for own in ports for port in own):
             return False
         self.head, self._ports, self._space = product, ports, out.shape
         return True

@@ -14,38 +14,28 @@ from ..core.table import TABLE
 from ..core.tensor import Spec
 from ..jit import maths
 from ..jit.vector_powers import QUICK_POWERS
-from ..kernels import casts
 from ..kernels.fused import WIDEST
 from ..kernels.pointwise import LARGE, identity
 from ..ops.family import Family
+from ._limits import NARROWEST, all_compiled, is_compiled, rows_of
+from ._norms import lower_norm
 from ._steps import Call, Fold, Graph, Listed, Map, Product, Ref, refs_in
 
 #: `rule(graph, out, *args)` takes what the op's kernel does. It adds steps, or returns False.
 Rule: TypeAlias = Callable[..., bool]
 
-#: The shortest row that is worth a pass of its own, in a tensor of more than `FEW` elements.
-NARROWEST, FEW = 16, 4096
 _MOST_PIECES = 8  # of a `cat` whose operands are written straight to their places
 
 #: Ops without a rule whose kernels neither fail on values nor draw at random.
 _CERTAIN = frozenset(
     """
     _softmax _softmax_backward_data _log_softmax _log_softmax_backward_data flip
-    constant_pad_nd select_scatter slice_scatter cumsum argmax argmin all any linalg_vector_norm
+    constant_pad_nd cumsum argmax argmin all any linalg_vector_norm
     convolution convolution_backward normalize_backward affine_activation scale_kept
     avg_pool2d avg_pool2d_backward _adaptive_avg_pool2d _adaptive_avg_pool2d_backward
     max_pool2d_with_indices lift_fresh eye arange linspace
     """.split()  # noqa: SIM905
 )
-
-
-@cache
-def _is_compiled(dtype: dtypes.dtype) -> bool:
-    return casts.compiled(dtype._numpy)
-
-
-def _all_compiled(*refs: Any) -> bool:
-    return all(_is_compiled(ref.dtype) for ref in refs if type(ref) is Ref)
 
 
 def _number(graph: Graph, value: Any, compute: dtypes.dtype) -> Any:
@@ -68,7 +58,7 @@ def _power(exponent: float) -> Callable[[Any], Any]:
 
 def _pointwise(family: Family, graph: Graph, out: Ref, *args: Any) -> bool:
     *given, compute = args
-    if not (compute is compute._compute and _is_compiled(compute) and _all_compiled(out, *given)):
+    if not (compute is compute._compute and is_compiled(compute) and all_compiled(out, *given)):
         return False
     if compute is dtypes.bool_ and family.result.name != "BOOL":
         return False
@@ -101,14 +91,14 @@ def copy_step(source: Ref, out: Ref) -> Map:
 def _copy(graph: Graph, out: Ref, source: Ref, *_: Any) -> bool:
     # The op's own kernel transposes by blocks, where a fused one would gather.
     transposes = _innermost(source) not in (None, _innermost(out)) and math.prod(out.shape) >= LARGE
-    if transposes or not _all_compiled(out, source):
+    if transposes or not all_compiled(out, source):
         return False
     graph.steps.append(copy_step(source, out))
     return True
 
 
 def _fill(graph: Graph, out: Ref, value: Any) -> bool:
-    if not _all_compiled(out) or (number := _number(graph, value, out.dtype)) is None:
+    if not all_compiled(out) or (number := _number(graph, value, out.dtype)) is None:
         return False
     graph.steps.append(Map(identity, (number,), (out.dtype._compute._numpy.name,), out))
     return True
@@ -117,7 +107,7 @@ def _fill(graph: Graph, out: Ref, value: Any) -> bool:
 def _join(stacks: bool, graph: Graph, out: Ref, pieces: list[Ref], dim: int, *_: Any) -> bool:
     if len(pieces) > _MOST_PIECES or any(0 in piece.shape for piece in pieces):
         return False
-    if not _all_compiled(out, *pieces) or any(piece.dtype is not out.dtype for piece in pieces):
+    if not all_compiled(out, *pieces) or any(piece.dtype is not out.dtype for piece in pieces):
         return False
     strides, offset = out.strides[:dim] + out.strides[dim + stacks :], out.offset
     for piece in pieces:
@@ -128,21 +118,24 @@ def _join(stacks: bool, graph: Graph, out: Ref, pieces: list[Ref], dim: int, *_:
     return True
 
 
-def _rows(x: Ref, dims: Shape) -> Shape | None:
-    """The shape of a reduction that keeps its dims, if those make rows that a kernel takes."""
-    inner = sorted((dim for dim in dims if x.shape[dim] > 1), key=lambda dim: -x.strides[dim])
-    sizes, strides = (tuple(values[dim] for dim in inner) for values in (x.shape, x.strides))
-    row = x._replace(shape=sizes, strides=strides).reshaped((width := math.prod(sizes),))
-    if row is None or not 1 < width <= WIDEST:
-        return None
-    if math.prod(x.shape) > FEW and (width < NARROWEST or row.strides[0] > 1):
-        return None
-    return tuple(1 if dim in dims else size for dim, size in enumerate(x.shape))
+def _scatter(graph: Graph, out: Ref, x: Ref, source: Ref, dim: int, *bounds: int) -> bool:
+    """`slice_scatter` is a `cat` of what comes before, the source, and what comes after."""
+    start, stop, step = bounds
+    if step != 1:
+        return False
+    pieces = [x.narrowed(dim, 0, start), source, x.narrowed(dim, stop, x.shape[dim])]
+    return _join(False, graph, out, [piece for piece in pieces if piece.shape[dim]], dim)
+
+
+def _scatter_one(graph: Graph, out: Ref, x: Ref, source: Ref, dim: int, index: int) -> bool:
+    piece: Any = source.reshaped((*x.shape[:dim], 1, *x.shape[dim + 1 :]))
+    index %= x.shape[dim]
+    return piece is not None and _scatter(graph, out, x, piece, dim, index, index + 1, 1)
 
 
 def _fold(name: str, graph: Graph, out: Ref, x: Ref, dims: Shape, *_: Any) -> bool:
     floats = x.dtype.is_floating_point and out.dtype in (x.dtype, x.dtype._compute)
-    shape = _rows(x, dims) if floats and _all_compiled(x) else None
+    shape = rows_of(x, dims) if floats and all_compiled(x) else None
     if shape is not None and (kept := out.reshaped(shape)) is not None:
         graph.steps.append(Fold(name, x, dims, kept))
         return True
@@ -151,7 +144,7 @@ def _fold(name: str, graph: Graph, out: Ref, x: Ref, dims: Shape, *_: Any) -> bo
     if name != "sum" or not floats or len(dims) < 2 or out.dtype is not out.dtype._compute:
         return False
     # Each row's sum fuses with what computes it, and few are left to add.
-    if not _all_compiled(x) or (shape := _rows(x, dims[-1:])) is None:
+    if not all_compiled(x) or (shape := rows_of(x, dims[-1:])) is None:
         return False
     partial_sums = graph.new(Spec(shape, out.dtype))
     graph.steps.append(Fold(name, x, dims[-1:], partial_sums))
@@ -182,7 +175,7 @@ def _sum_by_kernel(graph: Graph, out: Ref, x: Ref, dims: Shape) -> None:
 
 
 def _product(graph: Graph, out: Any, a: Any, b: Any, bias: Ref | None = None) -> bool:
-    if out is None or a is None or not (out.dtype.is_floating_point and _all_compiled(out)):
+    if out is None or a is None or not (out.dtype.is_floating_point and all_compiled(out)):
         return False
     graph.steps.append(Product(a, b, bias, out))
     return True
@@ -202,7 +195,7 @@ def _affine(graph: Graph, out: Ref, x: Ref, weight: Ref, bias: Ref | None) -> bo
 
 def _affine_backward(graph: Graph, outs: Any, grad: Ref, x: Any, weight: Any, bias: bool) -> bool:
     rows = _matrix(grad)
-    if rows is None or (x is not None and _matrix(x) is None) or not _all_compiled(grad):
+    if rows is None or (x is not None and _matrix(x) is None) or not all_compiled(grad):
         return False
     if weight is not None:
         _product(graph, _matrix(outs[0]), rows, weight)
@@ -210,63 +203,6 @@ def _affine_backward(graph: Graph, outs: Any, grad: Ref, x: Any, weight: Any, bi
         _product(graph, outs[1], rows.transposed, _matrix(x))
     if bias:
         _sum_by_kernel(graph, outs[2], rows, (0,))
-    return True
-
-
-def scaled(x: Any, factor: Any) -> Any:
-    return x * factor
-
-
-def centred(x: Any, mean: Any) -> Any:
-    return x - mean
-
-
-def shifted(x: Any, distance: Any) -> Any:
-    return x + distance
-
-
-def variance(squares: Any, mean: Any, share: Any) -> Any:
-    return maths.maximum(squares * share - mean * mean, 0.0)
-
-
-def inverse_deviation(var: Any, eps: Any) -> Any:
-    return maths.where(var + eps == 0, 0.0, 1 / maths.sqrt(var + eps))
-
-
-def _normalize(
-    graph: Graph, outs: Any, x: Ref, weight: Any, bias: Any, mask: Any, mean: Any, var: Any,
-    kind: str, groups: int, eps: float, _: Any,
-) -> bool:  # fmt: skip
-    """Layer and RMS norm as passes over rows, which their neighbours can then join."""
-    dims = tuple(range(len(x.shape) - groups, len(x.shape)))
-    if kind not in ("layer", "rms") or not _all_compiled(x) or _rows(x, dims) is None:
-        return False
-    compute, width, short = x.dtype._compute, math.prod(x.shape[-groups:]), outs[1].shape
-    share = graph.number(1 / width)
-
-    def apply(formula: Callable[..., Any], first: Any, *rest: Any, out: Any = None) -> Ref:
-        result: Ref = out or graph.new(Spec(first.shape, compute))
-        names = (compute._numpy.name,) * (1 + len(rest))
-        graph.steps.append(Map(formula, (first, *rest), names, result))
-        return result
-
-    def total(source: Ref) -> Ref:
-        graph.steps.append(Fold("sum", source, dims, out := graph.new(Spec(short, compute))))
-        return out
-
-    if kind == "rms":
-        rest = apply(identity, 0.0, out=outs[1])
-    else:  # about a first estimate of the mean, so that nothing cancels
-        pivot = apply(scaled, total(x), share)
-        x = apply(centred, x, pivot)
-        rest = apply(scaled, total(x), share)
-        apply(shifted, pivot, rest, out=outs[1])
-    var = apply(variance, total(apply(scaled, x, x)), rest, share)
-    apply(scaled, var, graph.number(width / (width - 1)), out=outs[3])
-    apply(inverse_deviation, var, graph.number(float(eps)), out=outs[2])
-    y = apply(scaled, x if kind == "rms" else apply(centred, x, rest), outs[2])
-    y = y if weight is None else apply(scaled, y, weight)
-    apply(identity, y if bias is None else apply(shifted, y, bias), out=outs[0])
     return True
 
 
@@ -285,12 +221,14 @@ _RULES: dict[str, Rule] = {
     },
     "cat": partial(_join, False),
     "stack": partial(_join, True),
+    "slice_scatter": _scatter,
+    "select_scatter": _scatter_one,
     "sum.default": lambda graph, out, x, _: _fold("sum", graph, out, x, tuple(range(len(x.shape)))),
     **{name: partial(_fold, name) for name in ("sum", "amax", "amin")},
     "addmm": _addmm,
     "affine": _affine,
     "affine_backward": _affine_backward,
-    "normalize": _normalize,
+    "normalize": lower_norm,
 }
 _EMPTY = ("empty", "empty_like", "new_empty", "empty_strided", "new_empty_strided")
 
@@ -319,7 +257,7 @@ def frozen(value: Any) -> Any:
     return Listed(map(frozen, value)) if type(value) is list else value
 
 
-def _overlaps_itself(ref: Ref) -> bool:
+def overlaps_itself(ref: Ref) -> bool:
     extent = 1
     for stride, size in sorted(zip(ref.strides, ref.shape)):
         if size > 1 and stride < extent:
@@ -339,7 +277,7 @@ def lower(
         args[1:] = [_apart(graph, arg, out) for arg in args[1:]]
     out, rule = frozen(out), rule_for(op)
     is_empty = any(0 in ref.shape for ref in refs_in((out, *args)))
-    plain = rule is not None and not is_empty and not (op.mutates and _overlaps_itself(out))
+    plain = rule is not None and not is_empty and not (op.mutates and overlaps_itself(out))
     if not (plain and rule(graph, out, *args)):  # type: ignore[misc]
         zeros = str([arg for arg in args if type(arg) in (float, complex) and not arg])
         graph.steps.append(Call(op, out, tuple(args), origin, zeros))

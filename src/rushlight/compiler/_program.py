@@ -9,6 +9,7 @@ hold them, so a tape that fails keeps its memory and is not run again.
 from __future__ import annotations
 
 import ctypes
+import itertools
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, TypeVar
 
@@ -22,6 +23,7 @@ from ..kernels.products import launch as products
 from ..kernels.quiet import quiet
 from ._groups import Kernel
 from ._scheduling import Control, Unit, schedule, windows_of
+from ._splitting import split_at_seams
 from ._steps import Call, Graph, Listed, Product, Ref, Step
 
 T = TypeVar("T")
@@ -66,11 +68,10 @@ class Program:
         live: Collection[int],
         homes: dict[int, tuple[int, int]] | None = None,
     ) -> None:
-        self.units = schedule(steps, live, graph.sizes)
+        sizes, spare = dict(graph.sizes), itertools.count(2 * len(graph.given) + 2)
+        self.units = schedule(split_at_seams(steps, live, sizes, spare), live, sizes)
         self.recorded, self.homes = len(steps), dict(homes or {})
-        temporaries = {
-            b: n for b, n in graph.sizes.items() if b not in live and b not in self.homes
-        }
+        temporaries = {b: n for b, n in sizes.items() if b not in live and b not in self.homes}
         offsets, self.room = _offsets(self.units, temporaries)
         self.slots = len(graph.given)
         self.homes |= {buffer: (self.slots, offset) for buffer, offset in offsets.items()}

@@ -28,6 +28,11 @@ class Ref(NamedTuple):
         strides = reshaped_strides(self.shape, self.strides, shape)
         return None if strides is None else self._replace(shape=shape, strides=strides)
 
+    def narrowed(self, dim: int, start: int, stop: int) -> Ref:
+        offset = self.offset + start * self.strides[dim] * self.dtype.itemsize
+        shape = (*self.shape[:dim], stop - start, *self.shape[dim + 1 :])
+        return self._replace(offset=offset, shape=shape)
+
     @property
     def transposed(self) -> Ref:
         return self._replace(shape=self.shape[::-1], strides=self.strides[::-1])
