@@ -40,7 +40,8 @@ def test_a_random_chain_of_pieces(seed, fullgraph):
         lambda a, b: torch.cat([a[:, 32:] * 2, b[:, :32]], 1), lambda a, b: a * b[0],
         lambda a, b: torch.cat([a[:1], b[1:]]), lambda a, b: (a * 2).add_(b),
         lambda a, b: torch.stack([a[2], b[0], a[1]]), lambda a, b: a + b.sum(1, True) / 48,
-        lambda a, b: a.slice_scatter(b[:, :16], 1, 16, 32), lambda a, b: a.select_scatter(b[0], 0, -1),
+        lambda a, b: a.slice_scatter(b[:, :16], 1, 16, 32),
+        lambda a, b: a.select_scatter(b[0], 0, -1),
         lambda a, b: torch.cat([a.t()[16:], b.t()[:16]]).t(),
     ]  # fmt: skip
     steps = [(choose.choice(ops), -choose.randint(1, 2), -choose.randint(1, 2)) for _ in range(7)]

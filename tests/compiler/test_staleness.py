@@ -230,3 +230,18 @@ def test_a_trace_leaves_memory_from_numpy_usable():
     for fullgraph in (True, False):
         held.append(torch.compile(lambda: t[:2] * t[2:], fullgraph=fullgraph))
         assert held[-1]().tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("most", [None, 4])
+def test_what_an_lru_cache_holds(most):
+    start = [0]
+    table = functools.lru_cache(most)(lambda: {"gain": 1, "row": torch.arange(2) + start[0]})
+    compiled = torch.compile(lambda: table()["row"] * table()["gain"], fullgraph=True)
+    table()
+    assert compiled().tolist() == compiled().tolist() == [0, 1]
+    assert "trace 2" not in explain(compiled)
+    table()["gain"] = 2
+    assert compiled().tolist() == [0, 2]
+    table.cache_clear()
+    start[0] = 5
+    assert compiled().tolist() == [5, 6]

@@ -11,7 +11,6 @@ import weakref
 from collections.abc import Callable, Sequence
 from functools import cache
 from operator import attrgetter, call, is_
-from sys import getrefcount
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,6 @@ from ..core.graph import Edge, Grads, Node
 from ..core.history import OpNode, edge_of, record
 from ..core.op import Op
 from ..core.state import HOOKS_IN_USE, local
-from ..core.storage import UntypedStorage
 from ..core.tensor import Tensor, on_storage
 from ..core.tracking import track
 from ..core.views import Origin, tie
@@ -35,6 +33,7 @@ from ._pending import (
     Saved,
     as_saved,
     deliver,
+    is_private,
     pending,
     pending_storage,
     root_of,
@@ -51,21 +50,6 @@ SMALLEST = 1 << 16
 _MOST_BYTES, _MOST_OPS = 1 << 29, 1024
 _array_of = attrgetter("_rl_array")
 _NO_GRAD, _defaults = Origin.NO_GRAD, dtypes.defaults
-
-
-def _is_private(storage: UntypedStorage) -> bool:
-    """Whether memory that came from NumPy, or was shown to it, has no array left but ours."""
-    holders = [storage._buffer, *(t._rl_array for t in storage._tensors())]
-    holders = [array for array in holders if array is not None]  # a trace's views have none
-    box = [root_of(holders[0])]  # type: ignore[arg-type]
-    if box[0].base is not None or not box[0].flags.owndata:
-        return False
-    views = len({id(array) for array in holders if array.base is box[0]})  # type: ignore[union-attr]
-    direct = sum(array is box[0] for array in holders)
-    return getrefcount(box[0]) == _ONE_HOLDER + views + 2 * direct
-
-
-_ONE_HOLDER = (lambda box: getrefcount(box[0]))([object()])
 
 
 class Deferral:
@@ -257,7 +241,7 @@ class Deferral:
         storage = t._rl_storage
         if storage is None or storage._resizable or id(root_of(t._rl_array)) in self._roots:
             return bool(t._rl_array.flags.aligned)
-        return _is_private(storage) and t._rl_array.flags.aligned
+        return is_private(storage) and t._rl_array.flags.aligned
 
     def _input(self, array: np.ndarray, counter: list[int]) -> int:
         if (slot := self._slots.get(id(array))) is None:

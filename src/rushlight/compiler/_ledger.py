@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import Any
 
 #: The bytes that a kernel could have moved while an op is put off, and while a step is scheduled.
-OP, STEP = 1 << 17, 1 << 22
+OP, STEP = 1 << 18, 1 << 21
 _TRIAL, _REST = 2, 256  # calls before the first verdict, and in eager mode after a bad one
 _MOST_SAVED = 32  # calls whose gains may pay for later losses
 

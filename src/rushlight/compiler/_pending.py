@@ -9,6 +9,7 @@ need to know of the compiler. Both then become ordinary objects.
 from __future__ import annotations
 
 import weakref
+from sys import getrefcount
 from typing import Any, Protocol
 
 import numpy as np
@@ -132,6 +133,21 @@ def root_of(array: np.ndarray) -> np.ndarray:
     while type(array.base) is np.ndarray:
         array = array.base
     return array
+
+
+def is_private(storage: UntypedStorage) -> bool:
+    """Whether memory that came from NumPy, or was shown to it, has no array left but ours."""
+    holders = [storage._buffer, *(t._rl_array for t in storage._tensors())]
+    holders = [array for array in holders if array is not None]  # a trace's views have none
+    box = [root_of(holders[0])]  # type: ignore[arg-type]
+    if box[0].base is not None or not box[0].flags.owndata:
+        return False
+    views = len({id(array) for array in holders if array.base is box[0]})  # type: ignore[union-attr]
+    direct = sum(array is box[0] for array in holders)
+    return getrefcount(box[0]) == _ONE_HOLDER + views + 2 * direct
+
+
+_ONE_HOLDER = (lambda box: getrefcount(box[0]))([object()])
 
 
 def _fill(t: Tensor, storage: UntypedStorage) -> None:

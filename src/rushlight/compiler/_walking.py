@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, MappingView, 
 from contextvars import ContextVar
 from enum import Enum
 from functools import cache, partial
-from operator import attrgetter, getitem, is_, methodcaller, setitem
+from operator import attrgetter, getitem, is_, methodcaller
 from types import (
     BuiltinFunctionType,
     CodeType,
@@ -31,6 +31,7 @@ import numpy as np
 
 from ..core.op import Op, Packet
 from ..core.tensor import Tensor
+from . import _reading as read
 from ._errors import refusal
 from ._guards import VALUES, Guards, Place, origin
 
@@ -44,41 +45,6 @@ def _is_users(module: Any) -> bool:
     if file is None:
         return name == "__main__" or getattr(module, "__spec__", None) is None
     return origin(file) == "user"
-
-
-def _cell(cell: Any, _: Any) -> Any:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return None
-
-
-def _member(owner: Any, name: str) -> Any:
-    try:
-        return object.__getattribute__(owner, name)
-    except AttributeError:
-        return None
-
-
-def _context_value(variable: ContextVar[Any], _: Any) -> Any:
-    return variable.get(None)
-
-
-def _class_of(value: Any, _: Any) -> type:
-    return type(value)
-
-
-def _class_member(cls: type, name: str) -> Any:
-    return vars(cls).get(name)
-
-
-#: For each way to read a value, the way to put it back.
-_SETTERS: dict[Any, Any] = {
-    dict.get: setitem,
-    _cell: lambda cell, _, value: setattr(cell, "cell_contents", value),
-    _member: object.__setattr__,
-    _class_member: setattr,
-}
 
 
 class Walk:
@@ -131,10 +97,13 @@ class Walk:
             home = sys.modules.get(holder.__module__) if isinstance(holder, type) else holder
             if (is_module or isinstance(holder, type)) and _is_users(home):
                 self.guards.sized.append((vars(holder), len(vars(holder)), path))
+        for cached in self.caches:
+            held = {id(result): result for result in read.cached_results(cached)}
+            self.guards.wholes.append((partial(read.still_has, held), cached, True, "a cache"))
         self.guards.seal()
 
     def add_gradient(self, t: Tensor, path: str) -> None:
-        self._note(_member, t, "_rl_grad", f"{path}.grad")
+        self._note(read.member, t, "_rl_grad", f"{path}.grad")
         self._drain()
 
     def add_call(self, code: CodeType) -> bool:
@@ -185,7 +154,7 @@ class Walk:
                 raise refusal(f"uses {path}, whose state cannot be guarded")
         elif isinstance(value, np.ndarray):
             if value.nbytes <= _LARGEST_ARRAY and value.dtype != object:
-                guards.wholes.append((_contents, value, _contents(value), path))
+                guards.wholes.append((read.contents, value, read.contents(value), path))
             elif named:
                 raise refusal(
                     f"reads {path}, a NumPy array too large to guard. Pass it as a tensor"
@@ -195,14 +164,14 @@ class Walk:
             self._copies.append((value, value.copy()))
             self._queue += [(item, path, named) for item in value if isinstance(value, set)]
         elif isinstance(value, ContextVar):
-            self._note(_context_value, value, None, path, named)
+            self._note(read.context_value, value, None, path, named)
         elif isinstance(value, threading.local):
             self._note(getattr, value, "__dict__", path, False)
         elif isinstance(value, attrgetter | methodcaller):
             self._wants_any_name = True
-        elif (size := _buffer_size(value)) is not None:
+        elif (size := read.buffer_size(value)) is not None:
             if size <= _LARGEST_ARRAY:
-                guards.wholes.append((_bytes_of, value, _bytes_of(value), path))
+                guards.wholes.append((read.bytes_of, value, read.bytes_of(value), path))
             elif named:
                 raise refusal(f"reads {path}, which is too large to guard. Pass it as a tensor")
         elif isinstance(value, dict):
@@ -223,7 +192,7 @@ class Walk:
             if value.__code__ in self._running or origin(value.__code__.co_filename) != "user":
                 self._closure(value)
             if origin(value.__code__.co_filename) == "user":
-                self._note(_member, value, "__code__", f"{path}.__code__")
+                self._note(read.member, value, "__code__", f"{path}.__code__")
                 self._hold(value, path)
         else:
             self._queue += [(part, path, named) for part in self._parts(value, path)]
@@ -247,6 +216,9 @@ class Walk:
             return (value(),)
         if type(value) is _CACHED:
             self.caches.append(value)
+            for result in read.cached_results(value):
+                self._note(getitem, box := (result,), 0, f"{path}(...)", False)
+                self.seen[id(box)] = box
             return (value.__wrapped__,)
         if wrapped := getattr(type(value), "_rl_wrapped", None):
             return (wrapped(value),)
@@ -262,11 +234,11 @@ class Walk:
         code, is_users = function.__code__, origin(function.__code__.co_filename) == "user"
         for name, cell in zip(code.co_freevars, function.__closure__ or ()):
             if is_users:
-                self._note(_cell, cell, None, name)
-            elif name != "__class__" and _is_wrapped(held := _cell(cell, None)):
+                self._note(read.cell_value, cell, None, name)
+            elif name != "__class__" and _is_wrapped(held := read.cell_value(cell, None)):
                 self._queue.append((held, name, False))
         for field in ("__defaults__", "__kwdefaults__") if is_users else ():
-            self._note(_member, function, field, f"{function.__qualname__}.{field}")
+            self._note(read.member, function, field, f"{function.__qualname__}.{field}")
 
     def _hold(self, value: Any, path: str) -> None:
         if hasattr(type(value), "_rl_wrapped"):
@@ -277,8 +249,8 @@ class Walk:
         elif not isinstance(value, ModuleType):
             self._queue.append((type(value), type(value).__name__, False))
             if type(value).__dictoffset__ and not isinstance(value, Tensor):
-                self._note(_class_of, value, "__class__", f"{path}.__class__", False)
-            if type(fields := _member(value, "__dict__")) is dict:
+                self._note(read.class_of, value, "__class__", f"{path}.__class__", False)
+            if type(fields := read.member(value, "__dict__")) is dict:
                 self._sized(fields, path)
         self._attributes(value, path)
 
@@ -290,9 +262,9 @@ class Walk:
             elif value.__module__.startswith("rushlight"):
                 for name in names.intersection(vars(value)):
                     if name == "forward" or _is_added(vars(value)[name]):
-                        self._note(_class_member, value, name, f"{value.__name__}.{name}")
+                        self._note(read.class_member, value, name, f"{value.__name__}.{name}")
             return
-        fields = _member(value, "__dict__")
+        fields = read.member(value, "__dict__")
         fields = fields if type(fields) is dict else {}
         if isinstance(value, ModuleType) and not _is_users(value):
             for name in names.intersection(fields):
@@ -314,7 +286,7 @@ class Walk:
             for name, member in vars(cls).items():
                 is_slot = type(member) is MemberDescriptorType and not name.startswith("_rl_")
                 if is_slot and (every or name in names):
-                    self._note(_member, value, name, f"{path}.{name}")
+                    self._note(read.member, value, name, f"{path}.{name}")
 
     def _class_attributes(self, cls: type) -> None:
         for name, member in list(vars(cls).items()):
@@ -322,7 +294,9 @@ class Walk:
                 continue
             plain = self._any_name and not name.startswith("__")
             if plain or name in self._names or type(member) in _METHODS:
-                self._note(_class_member, cls, name, f"{cls.__name__}.{name}", name in self._names)
+                self._note(
+                    read.class_member, cls, name, f"{cls.__name__}.{name}", name in self._names
+                )
 
     def undo(self) -> None:
         """Put back all that has changed."""
@@ -337,8 +311,8 @@ class Walk:
             *zip(guards.places, guards.values),
             *zip(guards.sources, self.tensors),
         ):
-            if get in _SETTERS and get(owner, key) is not old:
-                _SETTERS[get](owner, key, old)
+            if get in read.SETTERS and get(owner, key) is not old:
+                read.SETTERS[get](owner, key, old)
 
 
 def _is_wrapped(value: Any) -> bool:
@@ -353,23 +327,6 @@ def _is_added(value: Any) -> bool:
     if type(value) is FunctionType:
         return origin(value.__code__.co_filename) == "user"
     return value is not None and isinstance(value, VALUES)
-
-
-def _buffer_size(value: Any) -> int | None:
-    try:
-        with memoryview(value) as view:
-            return view.nbytes
-    except (TypeError, ValueError, BufferError):
-        return None
-
-
-def _bytes_of(value: Any) -> bytes:
-    with memoryview(value) as view:
-        return view.tobytes()
-
-
-def _contents(array: np.ndarray) -> Any:
-    return array.shape, array.dtype, array.tobytes()
 
 
 _WITHOUT_ATTRIBUTES = (np.ndarray, MethodType, BuiltinFunctionType, CodeType, Op, Packet, _CACHED)

@@ -48,6 +48,7 @@ _UNGUARDED = {
     for name in ("is_leaf", "grad_fn", "storage_offset", "_version", "_base", "register_hook")
     for member in [getattr(Tensor, name)]
 }
+_FILLING = cached_property.__get__.__code__
 _RETAINING = original(Tensor.retain_grad).__code__
 _OPTIMIZERS = f"{os.sep}optim{os.sep}"
 _IN_PYTHON = (FunctionType, staticmethod, classmethod)
@@ -158,7 +159,7 @@ class Watch:
         ):
             if code.co_name == "getenv" and caller == _USER:
                 walk.add_root(os.environ, "os.environ")
-            if code is cached_property.__get__.__code__ and frame.f_locals["instance"] is not None:
+            if code is _FILLING and caller == _USER and frame.f_locals["instance"] is not None:
                 raise Unsettled("fills a cached_property")
             if code is logging.Logger._log.__code__ and caller == _USER:
                 if f"-packages{os.sep}" in calling_line():  # which tend to warn only once
