@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
+import atexit
+import contextlib
 import os
 import re
+import stat
+import sys
+import time
 from typing import NamedTuple
 
 
@@ -42,10 +47,49 @@ def place() -> Place | None:
     return None
 
 
+_exit_code: list[object] = [None]
+
+
+def note_exit(code: object) -> None:
+    """Keep what `sys.exit` was given, which Python does not show to `atexit` functions."""
+    _exit_code[0] = code
+
+
+def has_raised() -> bool:
+    return hasattr(sys, "last_value")  # which an uncaught exception sets
+
+
+def exit_status() -> int:
+    """What this process is about to exit with, as far as that is known."""
+    code = 1 if has_raised() else _exit_code[0]
+    return code % 256 if isinstance(code, int) else int(code is not None)
+
+
+def flush_output() -> None:
+    """Before the job is ended, which loses whatever its launcher has not passed on."""
+    for stream in (sys.stdout, sys.stderr):
+        with contextlib.suppress(AttributeError, OSError, ValueError):
+            stream.flush()
+    time.sleep(0.2)
+
+
+def _report_early_failure(pid: int, channel: int) -> None:
+    """MPICH's mpiexec overlooks a rank that fails before it starts MPI, and the others wait."""
+    if os.getpid() == pid and exit_status() and "mpi4py.MPI" not in sys.modules:
+        flush_output()
+        with contextlib.suppress(OSError):
+            if stat.S_ISSOCK(os.fstat(channel).st_mode):
+                os.write(channel, f"cmd=abort exitcode={exit_status()}\n".encode())
+
+
 def announce() -> None:
     """Set the variables that `torchrun` would."""
     if (found := place()) is None:
         return
+    # A rank's own children inherit the launcher's variables.
+    is_rank = os.environ.setdefault("RUSHLIGHT_RANK_PID", str(os.getpid())) == str(os.getpid())
+    if is_rank and found.size > 1 and (channel := _numbers("PMI_FD", "MPI_LOCALRANKID")):
+        atexit.register(_report_early_failure, os.getpid(), channel[0])
     own = {"RANK": found.rank, "LOCAL_RANK": found.local_rank, "ROLE_RANK": found.rank}
     own |= {"WORLD_SIZE": found.size, "LOCAL_WORLD_SIZE": found.local_size}
     os.environ.update({name: str(value) for name, value in own.items()})

@@ -33,6 +33,7 @@ def run_backward(
     """
     state = local.state
     outer, running = (state.grad_enabled, state.backward_pass), _Pass(roots, targets, accumulate)
+    running.outer = state.backward_pass
     try:
         state.grad_enabled, state.backward_pass = create_graph, running
         grads = running.run(seeds, retain_graph)
@@ -55,6 +56,8 @@ def current_pass() -> _Pass:
 class _Pass:
     #: What to call however it ends.
     cleanup: Callable[[], None] | None = None
+    #: The pass that started this one, as a reentrant checkpoint does.
+    outer: _Pass | None = None
 
     def __init__(
         self, roots: Sequence[Edge | None], targets: Sequence[Edge | None] | None, accumulate: bool
