@@ -6,23 +6,25 @@ import time
 from collections.abc import Callable
 from typing import Any
 
-#: Each is called with an event's name, start and end in nanoseconds, on the event's own thread.
-listeners: list[Callable[[str, int, int], None]] = []
+#: Each is called on an event's own thread, with its name, its start and end in nanoseconds, and
+#: the arguments and result of its function.
+listeners: list[Callable[[str, int, int, Any, Any], None]] = []
 
 
 def timed(name: str, function: Callable[..., Any], *args: Any) -> Any:
     """`function(*args)`, reported as an event if anything is listening."""
     if not listeners:
         return function(*args)
-    start = time.perf_counter_ns()
+    start, result = time.perf_counter_ns(), None
     try:
-        return function(*args)
+        result = function(*args)
+        return result
     finally:
-        report(name, start)
+        report(name, start, args, result)
 
 
-def report(name: str, start: int) -> None:
+def report(name: str, start: int, args: Any = (), result: Any = None) -> None:
     """Tell the listeners of an event that has just ended."""
     end = time.perf_counter_ns()
     for listener in listeners.copy():
-        listener(name, start, end)
+        listener(name, start, end, args, result)
