@@ -6,8 +6,9 @@ Arguments are read by hand: whatever follows the program is the program's, `--` 
 import os
 import sys
 
-from rushlight import compat
+from rushlight import compat, ranks, settings
 from rushlight.compat import launch
+from rushlight.jit import cache
 
 USAGE = """\
 usage: rushlight run SCRIPT [ARG ...]      run a PyTorch program on rushlight
@@ -16,6 +17,9 @@ usage: rushlight run SCRIPT [ARG ...]      run a PyTorch program on rushlight
        rushlight run --nproc N ...         ... any of those as N ranks, through mpiexec
        rushlight enable                    make `import torch` mean rushlight in this venv
        rushlight disable                   ... and undo that
+       rushlight check PATH [PATH ...]     list the PyTorch names there that rushlight lacks
+       rushlight info                      print the CPU target, threads, cache and versions
+       rushlight clear-cache               delete the compiled kernels
        rushlight demo [OPTION ...]         train a small network on handwritten digits
        rushlight --version"""
 
@@ -36,12 +40,51 @@ def main() -> int:
             return _run(words)
         case ["demo", *options]:
             return _run([DEMO, *options])
+        case ["check", *places]:
+            from rushlight.compat.checking import check
+
+            return check(places) if places else _refuse("check needs a script or a folder")
+        case ["info" | "clear-cache" as command, *rest]:
+            if rest:
+                return _refuse(f"{command} takes no arguments")
+            return _info() if command == "info" else _clear_cache()
         case ["enable" | "disable" as command, *rest]:
             return _refuse(f"{command} takes no arguments") if rest else _switch(command)
         case [command, *_]:
             return _refuse(f"unknown command {command!r}")
         case _:
             return _refuse("a command is required")
+
+
+def _cache_summary() -> str:
+    sizes = [size for _, size, _ in cache.entries()]
+    return f"{settings.cache_folder()} ({len(sizes)} kernels, {sum(sizes) / 2**20:.1f} MiB)"
+
+
+def _info() -> int:
+    import platform
+    from importlib import metadata
+
+    from rushlight.jit import pool, target
+
+    cpu = target.current()
+    lines = {name: metadata.version(name) for name in ("rushlight", "numpy", "llvmlite")}
+    lines["Python"] = f"{platform.python_version()} ({sys.executable})"
+    lines["target"] = f"{cpu.triple}, {cpu.cpu}, {32 * cpu.width}-bit vectors"
+    lines["kernels"] = "compiled" if settings.JIT else "off (RUSHLIGHT_JIT=0)"
+    lines |= {"threads": str(pool.thread_count()), "cache": _cache_summary()}
+    print("\n".join(f"{name:10}{value}" for name, value in lines.items()))
+    return 0
+
+
+def _clear_cache() -> int:
+    before = _cache_summary()
+    cache.trim(0)
+    if cache.entries():
+        print(f"rushlight: cannot delete all of {_cache_summary()}", file=sys.stderr)
+        return 1
+    print(f"cleared {before}")
+    return 0
 
 
 def _switch(command: str) -> int:
@@ -61,6 +104,8 @@ def _run(words: list[str]) -> int:
             return _refuse("run needs a script, -m MODULE or -c CODE")
         case [option, *rest] if option.startswith("--nproc="):
             return _run([*option.split("=", 1), *rest])
+        case ["--nproc", _, "-", *_]:
+            return _refuse("--nproc cannot take the program from stdin, which only one rank reads")
         case ["--nproc", count, *rest] if rest and not rest[0].startswith("--nproc"):
             from rushlight import launching
 
@@ -87,7 +132,8 @@ def _run(words: list[str]) -> int:
     compat.install()
     try:
         start(program, arguments)
-    except SystemExit:
+    except SystemExit as stop:
+        ranks.note_exit(stop.code)
         raise
     except BaseException as error:
         launch.hide_launcher_frames(error)

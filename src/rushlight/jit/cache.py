@@ -1,18 +1,34 @@
-"""Object code on disk. A cache that is damaged or cannot be written only costs a recompile."""
+"""Object code on disk. A cache that is damaged or cannot be written only costs a recompile.
+
+An entry is code that this process runs, so one that another user could have written is not read.
+"""
 
 from __future__ import annotations
 
 import contextlib
 import hashlib
 import os
+import re
 
 from .. import settings
 
 _DIGEST_BYTES = 32
+#: Beyond this many bytes, the entries that were used longest ago are deleted.
+MOST_BYTES = 256 << 20
+_WRITES_A_TRIM = 256
+_OURS = r"[0-9a-f]{64}\.o(\.[0-9a-f]{12}\.partial)?"
+_writes = 0
 
 
 def key(*parts: str) -> str:
     return hashlib.sha256("\0".join(parts).encode()).hexdigest()
+
+
+def _is_private(status: os.stat_result) -> bool:
+    if not hasattr(os, "geteuid"):
+        return True
+    shared = status.st_mode & 0o002 or (status.st_mode & 0o020 and status.st_gid != os.getegid())
+    return status.st_uid in (0, os.geteuid()) and not shared
 
 
 def _path(name: str) -> str:
@@ -26,18 +42,26 @@ def _digest(name: str, code: bytes) -> bytes:
 def read(name: str) -> bytes | None:
     try:
         with open(_path(name), "rb") as file:
+            if not _is_private(os.fstat(file.fileno())):
+                return None
             digest, code = file.read(_DIGEST_BYTES), file.read()
     except OSError:
         return None
+    with contextlib.suppress(OSError):
+        os.utime(_path(name))
     return code if digest == _digest(name, code) else None
 
 
 def write(name: str, code: bytes) -> None:
+    global _writes
+    _writes += 1
+    if _writes % _WRITES_A_TRIM == 1:
+        trim(MOST_BYTES)
     path = _path(name)
     partial = f"{path}.{os.urandom(6).hex()}.partial"
     try:
         os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
-        with open(partial, "xb") as file:
+        with open(partial, "xb", opener=lambda file, flags: os.open(file, flags, 0o644)) as file:
             file.write(_digest(name, code) + code)
         os.replace(partial, path)
     except OSError:
@@ -45,3 +69,23 @@ def write(name: str, code: bytes) -> None:
     finally:
         with contextlib.suppress(OSError):
             os.unlink(partial)
+
+
+def entries() -> list[tuple[float, int, str]]:
+    """When each of our files was last used, its size and its path, latest first."""
+    found = []
+    with contextlib.suppress(OSError), os.scandir(settings.cache_folder()) as listing:
+        for entry in listing:
+            with contextlib.suppress(OSError):
+                if re.fullmatch(_OURS, entry.name):
+                    found.append((entry.stat().st_mtime, entry.stat().st_size, entry.path))
+    return sorted(found, reverse=True)
+
+
+def trim(most: int) -> None:
+    """Delete all but the latest entries that fit in `most` bytes."""
+    for _, size, path in entries():
+        most -= max(size, 1)
+        if most < 0:
+            with contextlib.suppress(OSError):
+                os.unlink(path)
