@@ -10,7 +10,7 @@ import pytest
 DOCS = Path(__file__).parents[1] / "docs"
 
 
-@pytest.mark.parametrize("page", ["control-flow", "dims", "tracing", "transforms"])
+@pytest.mark.parametrize("page", ["compile", "control-flow", "dims", "tracing", "transforms"])
 def test_a_pages_examples_run(page, tmp_path):
     blocks = re.findall(r"```python\n(.*?)```", (DOCS / f"{page}.md").read_text(), re.DOTALL)
     assert blocks
