@@ -123,7 +123,7 @@ def _is_static(argument: Any) -> bool:
     return callable(argument) or isinstance(argument, Fixed)
 
 
-def routine(body: Callable[..., None]) -> Callable[..., None]:
+def outlined(body: Callable[..., None]) -> Callable[..., None]:
     """Make a helper a native function. It takes blocks, scalars, functions and `Fixed`."""
 
     @functools.wraps(body)
@@ -166,7 +166,7 @@ def _define(name: str, body: Callable[..., None], arguments: Any, passed: list[V
         builder.do("ret void")
 
 
-@routine
+@outlined
 def pack(
     out: Block, source: Block, rows: Value, columns: Value, form: Callable[..., Value], *more: Value
 ) -> None:
@@ -176,7 +176,7 @@ def pack(
             out(r)[Lanes(c.start, c.width)] = form(source(r)[c], *more)
 
 
-@routine
+@outlined
 def clear(out: Block, rows: Value, columns: Value) -> None:
     """Fill with zeros."""
     for r in loop(rows):
@@ -184,7 +184,7 @@ def clear(out: Block, rows: Value, columns: Value) -> None:
             out(r)[c] = 0
 
 
-@routine
+@outlined
 def transpose(out: Block, source: Block, rows: Value, columns: Value) -> None:
     """out = source.T, where `source` has `rows`, and both have padded rows.
 
@@ -213,7 +213,7 @@ def multiply(
     _multiply(out, strided, b, *shape, add, Fixed((tiles.ROWS, _SHORT_TILE, 1)[: 2 + thin]))
 
 
-@routine
+@outlined
 def _multiply(
     out: Block, a: Block, b: Block, rows: Value, depth: Value, columns: Value, add: Value,
     heights: Fixed,

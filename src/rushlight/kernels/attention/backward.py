@@ -17,8 +17,8 @@ from ..blocks import (
     Heap,
     clear,
     multiply,
+    outlined,
     pack,
-    routine,
     transpose,
     vectors_over,
     whole_vectors,
@@ -38,7 +38,7 @@ from .scores import (
 _SHIFT, _SHARE, _MEAN = range(3)
 
 
-@routine
+@outlined
 def _add_to(out: Block, terms: Block, rows: Value, columns: Value, factor: Value) -> None:
     for r in loop(rows):
         for c in lanes(columns):

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from ...jit import maths
 from ...jit.language import Array, Operand, Value, as_value, first_lanes, int32, loop, when
 from ...jit.values import lane_numbers, uint32
-from ..blocks import Block, multiply, pack, routine, transpose, vectors_over
+from ..blocks import Block, multiply, outlined, pack, transpose, vectors_over
 
 #: Keys in a tile: whole register tiles, vectors and words of dropout's bits.
 KEYS = 96
@@ -102,7 +102,7 @@ def drop(tile: Block, kept: Array | None, boost: Value, place: Place) -> None:
         _drop(tile, words.T, place.keys, place.queries, boost.to(tile.first.type))
 
 
-@routine
+@outlined
 def _drop(tile: Block, words: Block, keys: Value, queries: Value, boost: Value) -> None:
     for c in vectors_over(queries):
         for first in loop(0, keys, 32):
