@@ -72,8 +72,10 @@ class Future(Generic[T]):
         def follow(_: Any) -> None:
             try:
                 result = callback(self)
-            except Exception as error:
+            except BaseException as error:
                 following.set_exception(error)
+                if isinstance(error, KeyboardInterrupt):
+                    raise
             else:
                 following.set_result(result)
 
@@ -94,8 +96,15 @@ def collect_all(futures: list[Future[Any]]) -> Future[list[Future[Any]]]:
         for future in left:
             if not future.done():
                 return future._when_done(advance)
-        collected.set_result(futures)
+        errors = [future._error for future in futures if future._error is not None]
+        collected._settle(futures, errors[0] if errors else None)
 
+    def drive() -> None:
+        for future in futures:
+            if (own := future._drive) is not None:
+                own()
+
+    collected._drive = drive
     advance()
     return collected
 

@@ -2,14 +2,31 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from .jit.threads import available_cores
+
+
+def _is_in_foreground() -> bool:
+    try:
+        with open("/dev/tty", "rb", buffering=0) as terminal:
+            return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
+    except OSError:
+        return False
+
+
+def _end_with_parent() -> Callable[[], object] | None:
+    """What a child calls, so that it gets SIGTERM even if this process gets SIGKILL."""
+    if sys.platform != "linux":
+        return None
+    prctl, set_parent_death_signal = ctypes.CDLL(None).prctl, 1
+    return lambda: prctl(set_parent_death_signal, ctypes.c_ulong(signal.SIGTERM))
 
 
 def launch(count: str, command: list[str], environment: Mapping[str, str] | None = None) -> int:
@@ -35,13 +52,23 @@ def launch(count: str, command: list[str], environment: Mapping[str, str] | None
         "PRTE_MCA_rmaps_default_mapping_policy": ":oversubscribe",
     }
     variables = {**defaults, **os.environ, **(environment or {})}
-    job = subprocess.Popen([mpiexec, "-n", str(ranks), *command], env=variables)
-    # A terminal sends Ctrl-C to mpiexec as well.
-    handlers = {signal.SIGINT: lambda *_: None, signal.SIGTERM: lambda *_: job.terminate()}
-    before = {number: signal.signal(number, handler) for number, handler in handlers.items()}
+    job = subprocess.Popen(
+        [mpiexec, "-n", str(ranks), *command], env=variables, preexec_fn=_end_with_parent()
+    )
+    received: list[int] = []
+
+    def pass_on(number: int, _: object) -> None:
+        received.append(number)
+        # A terminal sends Ctrl-C to mpiexec as well, and a second one means "kill them".
+        if number != signal.SIGINT or not _is_in_foreground():
+            job.send_signal(number)
+
+    before = {number: signal.signal(number, pass_on) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         status = job.wait()
     finally:
         for number, handler in before.items():
             signal.signal(number, handler)
+    if received:  # MPICH's mpiexec may call that a success
+        sys.exit(128 + received[0])
     return status if status >= 0 else 128 - status

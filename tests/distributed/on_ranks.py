@@ -1,8 +1,10 @@
 """Checks that every rank of a job runs. `test_ranks.py` starts it, and reports each."""
 
 import copy
+import dataclasses
 import json
 import time
+import types
 from datetime import timedelta
 
 import pytest
@@ -177,6 +179,9 @@ def check_gradients_flow_through_collectives():
     loss = sum(n * part for n, part in enumerate(parts)) + functional.all_reduce(x * x)
     (loss + functional.broadcast(x, 1)).sum().backward()
     assert x.grad.tolist() == [SIZE * (RANK + 2 * (RANK + 1) + (RANK == 1))] * 2
+    parts = functional.all_to_all([torch.empty(RANK, 2)] * SIZE, [x.expand(n, 2) for n in RANKS])
+    same(parts, [torch.full((RANK, 2), n + 1.0) for n in RANKS])
+    assert torch.autograd.grad(sum(parts).sum(), x)[0].tolist() == [sum(RANKS)] * 2
 
 
 def own_rows(t):
@@ -336,6 +341,173 @@ def check_a_sharded_optimizer_equals_a_plain_one():
     else:
         with pytest.raises(RuntimeError, match="not been consolidated"):
             sharded.state_dict()
+
+
+def check_a_callback_may_wait_for_a_later_operation():
+    for _ in range(20):
+        if RANK:  # so that, on the first rank, both may end at once
+            time.sleep(0.002)
+        works = [dist.all_reduce(torch.ones(1), async_op=True) for _ in range(2)]
+        first, second = (work.get_future() for work in works)
+        assert first.then(lambda _, second=second: second.wait()[0]).wait() == SIZE
+    failing = torch.futures.collect_all([first, first.then(lambda _: 1 / 0)])
+    with pytest.raises(ZeroDivisionError):
+        failing.wait()
+
+
+def check_a_receive_may_be_posted_long_before_its_message():
+    group, t = dist.new_group(), torch.tensor(RANK)
+    group._timeout, usual = 0.01, group._timeout
+    work = dist.irecv(t, 1, group) if RANK == 0 else None
+    time.sleep(0.05)
+    group._timeout = usual
+    dist.barrier()
+    if RANK == 1:
+        dist.send(t, 0, group)
+    while work and not work.is_completed():
+        time.sleep(0.001)
+    assert RANK or (work.wait() and t == 1)
+
+
+def check_groups_in_any_order_and_made_by_their_members_alone():
+    backwards = dist.new_group(RANKS[::-1], sort_ranks=False)
+    dist.all_gather(parts := list(torch.empty(SIZE)), torch.tensor(RANK + 0.0), backwards)
+    dist.broadcast(t := torch.tensor(RANK), 0, backwards)
+    assert parts == list(RANKS[::-1]) and t == 0
+    if RANK == 0:  # the other cannot come until this has moved on
+        work = dist.all_reduce(torch.ones(500_000), async_op=True)
+    else:
+        dist.all_reduce(torch.ones(500_000))
+    if RANK < 2:
+        pair = dist.new_group([1, 0], use_local_synchronization=True)
+        assert dist.get_rank(pair) == RANK and (RANK or work.wait())
+
+
+def check_operands_that_overlap_or_are_dropped():
+    whole = torch.full((SIZE, 50_000), RANK + 0.0)
+    dist.all_gather_into_tensor(whole, whole[RANK])
+    dist.all_to_all_single(whole, whole)
+    assert (whole == RANK).all()
+    dist.reduce_scatter_tensor(whole[0], whole)
+    assert (whole[0] == sum(RANKS)).all()
+    work = dist.all_gather_into_tensor(whole, torch.full((50_000,), 7.0), async_op=True)
+    assert torch.zeros(50_000).sum() == 0 and work.wait() and (whole == 7).all()
+    dist.all_reduce(t := torch.tensor([1j]).conj())
+    dist.broadcast(param := nn.Parameter(torch.tensor(RANK + 0.0)), 1)
+    assert t == -1j * SIZE and param == 1
+
+
+def assert_averaged(make, step):
+    """That `step(model, x)` leaves DDP with the mean of the ranks' own gradients."""
+    torch.manual_seed(0)
+    model = DDP(make(), bucket_cap_mb=0)
+    twin, x = copy.deepcopy(model.module), torch.full((2, 2), RANK + 1.0, requires_grad=True)
+    step(twin, x), step(model, x)
+    for own, found in zip(twin.parameters(), model.parameters()):
+        if own.grad is not None:
+            dist.all_reduce(own.grad, Op.AVG)
+        assert_close(found.grad, own.grad, check_stride=True)
+
+
+@dataclasses.dataclass
+class Output:
+    y: torch.Tensor
+
+
+class Wrapping(Branches):
+    def forward(self, x, kind):
+        return kind(y=super().forward(x, [1, 2], twice=True))
+
+
+def check_outputs_of_any_class_after_a_reentrant_checkpoint():
+    def two_passes(model, x):
+        for output in [model(x, Output), model(2 * x, Output)]:
+            output.y.sum().backward()
+
+    assert_averaged(Wrapping, two_passes)
+    assert_averaged(Wrapping, lambda model, x: model(x, types.SimpleNamespace).y.sum().backward())
+    for reentrant in (False, True):
+        assert_averaged(
+            Branches,
+            lambda model, x, r=reentrant: (
+                checkpoint(model, x, [0, 1], use_reentrant=r).sum().backward()
+            ),
+        )
+
+
+def check_parameters_that_are_frozen_for_one_call():
+    def step(model, x):
+        first = model(x, [0, 1])
+        second = model.requires_grad_(False)(x, [1, 2])
+        model.requires_grad_(True)
+        (first * second).sum().backward()
+
+    assert_averaged(Branches, step)
+
+
+def check_a_step_after_a_backward_pass_that_raised():
+    def step(model, x):
+        (failing := x * 1).register_hook(lambda grad: 1 / 0)
+        if RANK:  # the first rank goes on while its buckets are still on their way
+            time.sleep(0.05)
+        with pytest.raises(ZeroDivisionError):
+            model(failing, range(4)).sum().backward()
+        model.zero_grad()
+        model(x * 3, range(4)).sum().backward()
+
+    assert_averaged(Branches, step)
+
+
+def check_tied_half_channels_last_and_autocast_parameters():
+    def make():
+        model = nn.Sequential(nn.Conv2d(2, 2, 2, padding=1), nn.Linear(2, 2), nn.Linear(2, 2))
+        model[2].weight = model[1].weight
+        model[2].bias.data = model[2].bias.data.bfloat16()
+        model.spread = nn.Buffer(torch.ones(1).expand(3))
+        return model.to(memory_format=torch.channels_last)
+
+    def step(model, x):
+        with torch.autocast("cpu"):
+            y = model(x.view(1, 2, 2, 1))
+        y.float().square().sum().backward()
+
+    assert_averaged(make, step)
+
+
+def check_a_backward_pass_inside_forward_as_libraries_run_it():
+    class Manual(Branches):
+        def forward(self, x, wrapper):
+            loss = super().forward(x, [0, 1]).sum()
+            if isinstance(wrapper, DDP):
+                assert isinstance(wrapper.reducer, torch._C._distributed_c10d.Reducer)
+                wrapper.reducer._rebuild_buckets()
+                wrapper.reducer.prepare_for_backward([])
+            loss.backward()
+
+    assert_averaged(Manual, lambda model, x: model(x, model))
+
+
+def check_wrappers_that_are_dropped_give_back_their_groups():
+    from rushlight.distributed._groups import _groups
+
+    layer = nn.Linear(1, 1)
+    layer.own, before = nn.Buffer(torch.ones(RANK)), len(_groups)
+    for _ in range(20):
+        DDP(layer, broadcast_buffers=False)(torch.ones(1)).backward()
+    assert len(_groups) <= before + 2
+
+
+def check_a_sharded_optimizer_with_a_scheduler_and_one_parameter():
+    params = [nn.Parameter(torch.ones(2)) for _ in range(2)]
+    sharded = ZeroRedundancyOptimizer(params[:1], torch.optim.AdamW)
+    for param, optimizer in zip(params, (sharded, torch.optim.AdamW(params[1:]))):
+        scheduler = torch.optim.lr_scheduler.OneCycleLR(optimizer, 0.1, total_steps=9)
+        for _ in range(4):
+            optimizer.zero_grad()
+            param.square().sum().backward()
+            optimizer.step()
+            scheduler.step()
+    assert_close(*params)
 
 
 def check_the_sampler_asks_for_its_rank():

@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import signal
+import subprocess
 import sys
 import time
 from functools import cache
@@ -47,6 +48,42 @@ def test_a_rank_that_fails_ends_the_job(fault, phrase):
     assert done.returncode != 0 and phrase in done.stderr and "went on" not in done.stdout
 
 
+@pytest.mark.parametrize(
+    ("program", "status", "phrase"),
+    [
+        ("import os; assert os.environ['RANK'] == '0', 'mine'" + JOINED.format(600), 1, "mine"),
+        (
+            "import os, rushlight.distributed._library as library; library._SHORTEST_START = 0\n"
+            "if os.environ['RANK'] == '1': exit()" + JOINED.format(0.5),
+            None,
+            "wait_for_every_rank_to_start",
+        ),
+        (JOINED.format(600) + "sys.stdout.close(); exit(5) if rank else time.sleep(99)", 5, ""),
+        (
+            JOINED.format(600) + "other = dist.new_group()\n"
+            "dist.barrier(async_op=True) if rank else dist.barrier(other)",
+            1,
+            "has exited without taking part",
+        ),
+    ],
+    ids=["raises first", "never joins", "exits while another is busy", "leaves work pending"],
+)  # fmt: skip
+def test_a_rank_that_ends_early_ends_the_job(program, status, phrase):
+    done = attempt(*RUSHLIGHT, "--nproc", 2, "-c", program)
+    assert done.returncode and status in (None, done.returncode) and re.search(phrase, done.stderr)
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_signal_to_the_launcher_ends_the_ranks(number):
+    command = [*RUSHLIGHT, "--nproc", "1", "-c", "import time; print(); time.sleep(90)"]
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen(command, start_new_session=True, **pipes) as job:
+        job.stdout.readline()
+        job.send_signal(number)
+        job.communicate(timeout=60)
+    assert job.returncode in (128 + number, -number)
+
+
 def test_a_kill_while_saving_leaves_the_last_checkpoint_whole(tmp_path):
     import rushlight
 
@@ -68,6 +105,24 @@ def test_ranks_may_end_at_different_times_and_with_their_own_status():
     program = JOINED.format(1) + "time.sleep(1.5 * rank)\nprint('done')\nsys.exit(3 * rank)"
     done = attempt(*RUSHLIGHT, "--nproc", 2, "-c", program)
     assert (done.returncode, done.stdout.count("done")) == (3, 2)
+
+
+def test_a_programs_exit_function_and_its_forked_workers():
+    program = "import atexit, torch.distributed as d; atexit.register(lambda: print(d.barrier()))"
+    program += (
+        JOINED.format(600)
+        + """
+unanswered = dist.irecv(torch.ones(1))
+def collate(batch):
+    try:
+        dist.barrier()
+    except dist.DistError as error:
+        return dist.get_rank(), str(error)
+(found,) = torch.utils.data.DataLoader([0], num_workers=1, collate_fn=collate)
+assert found[0] == rank and "forked" in found[1]
+"""
+    )
+    assert output(*RUSHLIGHT, "--nproc", 2, "-c", program).count("None") == 2
 
 
 def test_ranks_that_mpi_did_not_start_are_told_the_command(tmp_path):

@@ -79,6 +79,8 @@ class _nn:
 def __getattr__(name: str) -> Any:
     if name == "_functorch":
         return importlib.import_module(f"{__name__}._functorch")
+    if name == "_distributed_c10d":
+        return importlib.import_module("..distributed._c10d", __name__)
     if name == "_LinAlgError":
         failures = importlib.import_module("..kernels.linear_algebra.failures", __name__)
         return failures.LinAlgError

@@ -56,6 +56,7 @@ PATHS: dict[str, Row] = {
     },
     "torch.cuda.amp.autocast_mode": "rushlight.cuda.amp",
     "torch.cuda.amp.grad_scaler": "rushlight.cuda.amp",
+    "torch._C._distributed_c10d": "rushlight.distributed._c10d",
     "torch.distributed._composable.fsdp": "rushlight.distributed.fsdp",
     "torch.distributed._functional_collectives": {
         "rushlight.distributed._absent": ("all_to_all_single_autograd", "wait_tensor"),
@@ -76,9 +77,10 @@ PATHS: dict[str, Row] = {
     "torch.distributed.constants": {"rushlight.distributed": ("default_pg_timeout",)},
     "torch.distributed.distributed_c10d": "rushlight.distributed._c10d",
     "torch.distributed.elastic.multiprocessing.errors": {
-        "rushlight.distributed._absent": ("ChildFailedError",),
+        "rushlight.distributed._absent": ("ChildFailedError", "record"),
     },
     "torch.distributed.fsdp.fully_sharded_data_parallel": "rushlight.distributed.fsdp",
+    "torch.distributed.optim.zero_redundancy_optimizer": "rushlight.distributed.optim",
     "torch.distributed.tensor._utils": {
         "rushlight.distributed._absent": ("compute_local_shape_and_global_offset",),
     },

@@ -42,7 +42,7 @@ from ._groups import (
     new_subgroups,
     new_subgroups_by_enumeration,
 )
-from ._library import DistBackendError, DistError, is_available
+from ._library import DistBackendError, DistError, DistNetworkError, DistStoreError, is_available
 from ._messages import ReduceOp
 from ._objects import (
     all_gather_object,
@@ -59,7 +59,8 @@ from .device_mesh import DeviceMesh as DeviceMesh
 from .device_mesh import init_device_mesh as init_device_mesh
 
 __all__ = [
-    "Backend", "DistBackendError", "DistError", "GradBucket", "GroupMember", "P2POp",
+    "Backend", "DistBackendError", "DistError", "DistNetworkError", "DistStoreError",
+    "GradBucket", "GroupMember", "P2POp",
     "ProcessGroup", "ReduceOp", "Work", "all_gather", "all_gather_into_tensor", "all_gather_object",
     "all_gather_single", "all_reduce", "all_to_all", "all_to_all_single", "barrier",
     "batch_isend_irecv", "broadcast", "broadcast_object_list", "default_pg_timeout",
@@ -74,6 +75,8 @@ __all__ = [
 ]  # fmt: skip
 
 all_gather_single, reduce_scatter_single = all_gather_into_tensor, reduce_scatter_tensor
+_all_gather_base, _reduce_scatter_base = all_gather_into_tensor, reduce_scatter_tensor
+reduce_op = ReduceOp
 is_gloo_available = is_mpi_available = is_available
 
 

@@ -1,4 +1,6 @@
-"""More names that libraries import once `is_available()` is true. Each refuses when used."""
+"""More names that libraries import once `is_available()` is true. Most refuse when used."""
+
+from typing import Any
 
 from .._refusals import refuse
 
@@ -12,6 +14,11 @@ refuse(
     "Join Joinable JoinHook",
     "Give every rank the same number of batches, as DistributedSampler does.",
 )
+
+
+def record(fn: Any, error_handler: Any = None) -> Any:
+    """`fn` itself. PyTorch's launcher needs this to see a rank's traceback, and ours does not."""
+    return fn
 
 
 class ChildFailedError(Exception):

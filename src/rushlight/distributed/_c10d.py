@@ -2,6 +2,7 @@
 
 from . import *  # noqa: F403
 from ._groups import ProcessGroup, resolve
+from ._reducer import Reducer as Reducer
 
 
 def _get_default_group() -> ProcessGroup:

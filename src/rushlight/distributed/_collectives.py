@@ -85,9 +85,13 @@ def all_reduce(
     tensor: Tensor, op: ReduceOp = ReduceOp.SUM, group: Any = None, async_op: bool = False
 ) -> Any:
     """Replace each rank's tensor with the reduction of them all."""
+    return reduce_in_place("all_reduce(", tensor, op, group, async_op)
+
+
+def reduce_in_place(name: str, tensor: Tensor, op: ReduceOp, group: Any, async_op: bool) -> Any:
     array = array_of("all_reduce", tensor, written=True)
     how = Reduction("all_reduce", op, array.dtype)
-    description = f"all_reduce({array.size} of {array.dtype.name}, {how.name})"
+    description = f"{name}{array.size} of {array.dtype.name}, {how.name})"
     return _start(group, description, _reduced(group, array, how, None), [tensor], async_op)
 
 

@@ -14,7 +14,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .. import ranks as launcher
-from ._library import DistError, is_available, mpi
+from ._library import DistError, is_available, mpi, wait_for_every_rank_to_start
 from ._progress import Job, Work, engine
 
 default_pg_timeout = timedelta(minutes=30)
@@ -40,7 +40,7 @@ class ProcessGroup:
     def __init__(self, comm: Any, ranks: list[int], key: Any, backend: str, timeout: float) -> None:
         self._comm, self._ranks, self._key = comm, ranks, key
         self._backend, self._timeout, self._rank = Backend(backend), timeout, comm.Get_rank()
-        self._turns, self._is_transferring = 0, False
+        self._copies, self._is_transferring = 0, False
 
     def rank(self) -> int:
         return self._rank
@@ -86,10 +86,9 @@ class ProcessGroup:
             finally:
                 self._is_transferring = False
 
-        with engine().lock:
-            work = Work(description.partition("(")[0], checked(), self, self._ranks, self._turns)
-            work._timeout, self._turns = timeout or self._timeout, self._turns + 1
-            engine().submit(work, self, async_op)
+        work = Work(description.partition("(")[0], checked(), self)
+        work._timeout = timeout or self._timeout
+        engine().submit(work, self, async_op)
         return work if async_op else work.result()
 
     def _duplicate(self) -> ProcessGroup:
@@ -100,7 +99,11 @@ class ProcessGroup:
             yield request
             return comm
 
-        key = self._key, self._turns
+        while unwanted:  # an MPI may have room for only some two thousand groups
+            if (spent := unwanted.pop())._comm is not None and spent not in engine()._lines:
+                destroy_process_group(spent)
+        self._copies += 1
+        key = self._key, self._copies
         twin = ProcessGroup(
             self._run("a copy of a group", job()), self._ranks, key, self._backend, self._timeout
         )
@@ -125,6 +128,8 @@ class group(metaclass=_World):
 
 
 _groups: list[ProcessGroup] = []  # the default one first
+#: Copies that nothing will use again. The collector adds to this, and must not call MPI itself.
+unwanted: list[ProcessGroup] = []
 _made = Counter[tuple[int, ...]]()  # how many groups have had these ranks
 
 
@@ -190,7 +195,7 @@ def init_process_group(
     if not is_available():
         mpi()  # which says what to install
     rank, size = _check_launch(rank, world_size)
-    world = mpi().COMM_WORLD
+    world = wait_for_every_rank_to_start(seconds).COMM_WORLD
     if (world.rank, world.size) != (rank, size):
         raise RuntimeError(
             f"init_process_group: this is rank {rank} of {size}, but MPI makes it rank "
@@ -228,6 +233,7 @@ def destroy_process_group(group: Any = None) -> None:
     """Finish a group's operations and end it. The default group takes all others with it."""
     if (found := resolve(group)) is None:
         return
+    engine().check_process("destroy_process_group")
     for ending in _groups[::-1] if found is _groups[0] else [found]:
         if ending._comm is None:
             raise ValueError("Invalid process group specified: it has been destroyed")
@@ -293,6 +299,25 @@ def peer(group: ProcessGroup, role: str, rank: Any, group_rank: Any, default: An
     return get_group_rank(group, default if rank is None else rank)
 
 
+def _meet(world: ProcessGroup, members: list[int], seconds: float) -> None:
+    """Wait for these ranks alone. MPI would wait for them too, but with no deadline."""
+    tag, own = mpi().COMM_WORLD.Get_attr(mpi().TAG_UB), np.array([hash(tuple(members))])
+
+    def job(other: int) -> Job:
+        theirs, sending = np.empty_like(own), world._comm.Isend(own, other, tag)
+        yield world._comm.Irecv(theirs, other, tag)
+        yield sending
+        if theirs != own:
+            raise DistError(f"ranks disagree: rank {other} is not making the group {members}")
+
+    works = [Work("new_group", job(n), world, [n]) for n in members if n != world.rank()]
+    for work in works:
+        work._timeout = seconds
+        engine().submit(work, work, False)
+    for work in works:
+        work.wait()
+
+
 def new_group(
     ranks: Sequence[int] | None = None,
     timeout: timedelta | None = None,
@@ -317,6 +342,8 @@ def new_group(
         world._run(f"new_group({members})", _nothing())
     if world.rank() not in members:
         return GroupMember.NON_GROUP_MEMBER
+    if use_local_synchronization:
+        _meet(world, members, seconds)
     with engine().lock:
         comm = world._comm.Create_group(world._comm.Get_group().Incl(members))
     _made[tuple(members)] += 1

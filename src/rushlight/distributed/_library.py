@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import faulthandler
 import struct
 import sys
 import tempfile
@@ -15,6 +16,7 @@ _INSTALL = (
     "Install rushlight's `distributed` extra, which is mpi4py, and an MPI library: "
     "`apt install mpich`, `brew install open-mpi` or `pip install mpich`."
 )
+_SHORTEST_START = 60.0  # seconds to allow for ranks to start, however short the timeout
 
 
 class DistError(RuntimeError):
@@ -23,6 +25,14 @@ class DistError(RuntimeError):
 
 class DistBackendError(DistError):
     """MPI failed, or an operation timed out."""
+
+
+class DistNetworkError(DistError):
+    """Never raised: MPI's failures are `DistBackendError`."""
+
+
+class DistStoreError(DistError):
+    """Never raised: there are no stores."""
 
 
 @cache
@@ -79,3 +89,14 @@ def mpi() -> Any:
     if not MPI.Is_initialized():
         MPI.Init_thread(MPI.THREAD_SERIALIZED)
     return MPI
+
+
+def wait_for_every_rank_to_start(seconds: float) -> Any:
+    """`mpi()`, which cannot be interrupted. A watchdog prints a traceback, and ends the process."""
+    if "mpi4py.MPI" in sys.modules:
+        return mpi()
+    faulthandler.dump_traceback_later(max(seconds, _SHORTEST_START), file=2, exit=True)
+    try:
+        return mpi()
+    finally:
+        faulthandler.cancel_dump_traceback_later()

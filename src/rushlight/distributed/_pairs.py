@@ -15,15 +15,13 @@ from ._library import DistError, mpi
 from ._messages import BYTE, array_of, assign, is_dense, packed, raw
 from ._progress import Job, Work, engine
 
-_LARGEST_TAG = 32_767  # that every MPI takes
-
 
 def _check(group: Any, other: int | None, tag: int) -> None:
     if group._comm is None:
         raise ValueError("Invalid process group specified: it has been destroyed")
     if other == group.rank():
         raise ValueError("Invalid destination or source rank: it is that of this process")
-    if not 0 <= tag <= max(_LARGEST_TAG, mpi().COMM_WORLD.Get_attr(mpi().TAG_UB)):
+    if not 0 <= tag < mpi().COMM_WORLD.Get_attr(mpi().TAG_UB):  # the last is for new_group
         raise ValueError(f"the tag {tag} is negative, or too large for this MPI")
 
 
@@ -34,7 +32,7 @@ def start_send(group: Any, data: np.ndarray, other: int, tag: int, result: Any =
         yield group._comm.Isend(data, other, tag)
         return result
 
-    work = Work("send", job(), group, [group._ranks[other]], None)
+    work = Work("send", job(), group, [group._ranks[other]])
     return engine().submit(work, work, True)
 
 
@@ -44,9 +42,10 @@ def start_receive(
     """Its result is `deliver` of the bytes and their sender's global rank."""
     _check(group, other, tag)
     source, status = mpi().ANY_SOURCE if other is None else other, mpi().Status()
+    comm = group._comm
 
     def job() -> Job:
-        while not (message := group._comm.Improbe(source, tag, status)):
+        while not (message := comm.Improbe(source, tag, status)):
             yield None
         data = buffers.empty((status.Get_count(mpi().BYTE),), BYTE)
         work._source = group._ranks[status.Get_source()]
@@ -54,7 +53,9 @@ def start_receive(
         return deliver(data, work._source)
 
     senders = [r for n, r in enumerate(group._ranks) if n != group.rank() and other in (None, n)]
-    work = Work("recv", job(), group, senders, None)
+    if not senders:
+        raise ValueError("recv: the group has no other rank to receive from")
+    work = Work("recv", job(), group, senders)
     return engine().submit(work, (group, other, tag), True)
 
 

@@ -8,6 +8,7 @@ averages written back, so a bucket whose gradient changed after it was sent is s
 
 from __future__ import annotations
 
+import contextlib
 import weakref
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -19,8 +20,8 @@ from ..core.state import local
 from ..core.tensor import Tensor
 from ..futures import Future
 from ..ops.namespace import FUNCTIONS
-from ._collectives import all_reduce
-from ._groups import ProcessGroup
+from ._collectives import all_reduce, reduce_in_place
+from ._groups import ProcessGroup, resolve
 from ._messages import ReduceOp
 
 _FIRST_BUCKET = 1 << 20  # bytes; a small one lets the sending start early
@@ -58,7 +59,9 @@ class GradBucket:
 
 
 def average(group: Any, bucket: GradBucket) -> Future[Tensor]:
-    work = all_reduce(bucket.buffer(), ReduceOp.AVG, group, async_op=True)
+    # With its number, so that ranks which are out of step cannot mix buckets of one size.
+    name = f"all_reduce(bucket {bucket.index()} of DistributedDataParallel: "
+    work = reduce_in_place(name, bucket.buffer(), ReduceOp.AVG, resolve(group), True)
     return work.get_future().then(lambda future: future.value()[0])
 
 
@@ -95,7 +98,8 @@ class Reducer:
         #: Whether the next backward pass is to be averaged.
         self.is_armed = False
         self._used: set[int] = set()  # since the last averaging
-        self._pass: Any = None
+        self._pass: Any = None  # the callbacks of the pass that is being averaged
+        self._sent: list[Future[Any]] = []
         handles = [
             param.register_post_accumulate_grad_hook(partial(_arrived, weakref.ref(self), n))
             for n, run in enumerate(runs)
@@ -103,10 +107,13 @@ class Reducer:
         ]
         self.close = weakref.finalize(self, _remove, handles)
 
-    def arm(self, armed: bool) -> None:
-        self.is_armed = armed
-        if local.state.backward_pass is None:  # the last pass may have raised
-            self._pass = None
+    def prepare_for_backward(self, outputs: Any = ()) -> None:
+        """Average the next pass. Libraries call this when they run one inside `forward`."""
+        self.is_armed = True
+
+    def _rebuild_buckets(self) -> bool:
+        """Libraries call this too. The buckets keep their order."""
+        return False
 
     def watch(self, output: Tensor) -> None:
         """Take part in a pass through `output`, even if it reaches no parameter on this rank."""
@@ -119,12 +126,19 @@ class Reducer:
         output.grad_fn.register_prehook(reached)  # type: ignore[union-attr]
 
     def _begin(self) -> None:
-        if self._pass is None:
-            self._pass = True
-            self._missing = [set(map(id, bucket._params)) for bucket in self._buckets]
-            self._sent: list[Future[Any]] = []
-            self._changed: set[int] = set()
-            local.state.backward_pass.callbacks.append(self._finish)
+        running = local.state.backward_pass
+        while running.outer is not None:
+            running = running.outer
+        if self._pass is not running.callbacks:
+            for future in self._sent:  # by a pass that raised: MPI may still be using the buckets
+                with contextlib.suppress(Exception):
+                    future.wait()
+            self._pass, self._sent, self._changed = running.callbacks, [], set[int]()
+            self._missing = [
+                {id(param) for param in bucket._params if param._rl_requires_grad}
+                for bucket in self._buckets
+            ]
+            running.callbacks.append(self._finish)
 
     def _arrive(self, bucket: int, param: Tensor) -> None:
         self._used.add(id(param))
@@ -154,10 +168,12 @@ class Reducer:
     @no_grad()
     def _finish(self) -> None:
         buckets, sent, self._pass, self.is_armed = self._buckets, self._sent, None, False
-        sent += map(self._send, buckets[len(sent) :])
+        for bucket in buckets[len(sent) :]:
+            sent.append(self._send(bucket))
         flags = [n in self._changed for n in range(len(buckets))]
         flags += [id(param) in self._used for bucket in buckets for param in bucket._params]
         results = [future.wait() for future in sent]
+        self._sent = []
         anywhere = FUNCTIONS["tensor"](flags, dtype=dtypes.bool_, device="cpu")
         all_reduce(anywhere, ReduceOp.MAX, self._group)
         self._used, answers = set(), iter(anywhere.tolist())

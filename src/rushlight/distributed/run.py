@@ -11,6 +11,7 @@ _UNUSED = """
     master-addr master-port node-rank rdzv-backend rdzv-endpoint rdzv-id rdzv-conf role
     monitor-interval start-method local-addr
 """
+_EXECUTE = "import os, sys, rushlight; os.execvp(sys.argv[1], sys.argv[1:])"
 
 
 def get_args_parser() -> argparse.ArgumentParser:
@@ -42,7 +43,9 @@ def run(args: argparse.Namespace) -> None:
             "`mpiexec -hosts a,b -ppn 2 python train.py` or `srun --mpi=pmi2 python train.py`."
         )
     python = [sys.executable, "-u", "-m", "rushlight", "run", "-m" if args.module else "--"]
-    command = [*python * (not args.no_python), args.training_script, *args.training_script_args]
+    if args.no_python:  # importing rushlight sets RANK and the rest
+        python = [sys.executable, "-c", _EXECUTE]
+    command = [*python, args.training_script, *args.training_script_args]
     status = 1
     for attempt in range(args.max_restarts + 1):
         status = launch(

@@ -12,7 +12,9 @@ from .. import _collectives
 from .._groups import get_rank, get_world_size
 from .._messages import ReduceOp
 
-__all__ = ["all_gather", "all_reduce", "all_to_all_single", "broadcast", "reduce_scatter"]
+__all__ = [
+    "all_gather", "all_reduce", "all_to_all", "all_to_all_single", "broadcast", "reduce_scatter",
+]  # fmt: skip
 
 
 class _AllReduce(Function):
@@ -54,6 +56,16 @@ def all_to_all_single(
 ) -> Any:  # fmt: skip
     """What the other ranks send, in a tensor with the shape of `output`."""
     return _AllToAll.apply(input, output.shape, output_split_sizes, input_split_sizes, group)
+
+
+def all_to_all(
+    output_tensor_list: list[Tensor], input_tensor_list: list[Tensor], group: Any = None
+) -> Any:
+    """What each rank sends, in tensors with the shapes of the outputs."""
+    received, sent = ([t.numel() for t in ts] for ts in (output_tensor_list, input_tensor_list))
+    flat = FUNCTIONS["cat"]([t.reshape(-1) for t in input_tensor_list])
+    parts = _AllToAll.apply(flat, (sum(received),), received, sent, group).split(received)
+    return tuple(part.view(t.shape) for part, t in zip(parts, output_tensor_list))
 
 
 def all_gather(tensor: Tensor, group: Any = None) -> Any:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import itertools
+import weakref
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -13,6 +15,17 @@ from ...core.state import local
 from ...core.tensor import Tensor
 from ..modules.module import Module
 from ..parameter import is_lazy
+
+
+def _find_tensors(output: Any) -> Iterator[Tensor]:
+    for leaf in tree_leaves(output):
+        if isinstance(leaf, Tensor):
+            yield leaf
+        elif dataclasses.is_dataclass(leaf) and not isinstance(leaf, type):
+            fields = dataclasses.fields(leaf)
+            yield from _find_tensors([getattr(leaf, field.name, None) for field in fields])
+        elif isinstance(leaf, dict | list | tuple):  # of a subclass
+            yield from _find_tensors(list(leaf.values() if isinstance(leaf, dict) else leaf))
 
 
 class DistributedDataParallel(Module):
@@ -61,7 +74,7 @@ class DistributedDataParallel(Module):
         self.parameters_to_ignore = set(getattr(module, "_ddp_params_and_buffers_to_ignore", ()))
         self.require_backward_grad_sync = self.require_forward_param_sync = True
         self._forget()
-        self._check_models()
+        self._check_models(with_buffers=broadcast_buffers is not False)
         if init_sync:
             self._broadcast(module.named_parameters())
             self._broadcast(module.named_buffers() if broadcast_buffers is not False else ())
@@ -71,16 +84,17 @@ class DistributedDataParallel(Module):
         self._reducer: Any = None
         self._own_group: Any = None
         self._hook: Any = None
-        self._trained: list[Any] = []
+        self._trained: dict[int, Any] = {}
 
     def _shared(self, named: Any) -> list[tuple[str, Any]]:
         return [(name, t) for name, t in named if name not in self.parameters_to_ignore]
 
-    def _check_models(self) -> None:
+    def _check_models(self, with_buffers: bool) -> None:
         from ...distributed._objects import gathered
 
         module, ranks = self.module, self.process_group._ranks
-        named = self._shared([*module.named_parameters(), *module.named_buffers()])
+        buffers = module.named_buffers() if with_buffers else ()
+        named = self._shared([*module.named_parameters(), *buffers])
         if lazy := [name for name, t in named if is_lazy(t)]:
             raise RuntimeError(
                 "Modules with uninitialized parameters can't be used with DistributedDataParallel: "
@@ -116,32 +130,40 @@ class DistributedDataParallel(Module):
             broadcast_all(self.process_group, tensors, 0)
 
     def _prepare(self) -> None:
-        """Make buckets for the parameters that are now trained, unless they have them."""
+        """Make buckets for the parameters that are trained, unless they have them.
+
+        One that is frozen keeps its place, since it may be thawed before the backward pass.
+        """
+        from ...distributed._groups import unwanted
         from ...distributed._reducer import Reducer
 
-        params = [t for _, t in self._shared(self.module.named_parameters()) if t.requires_grad]
-        trained = [(id(t), t._rl_dtype, t._rl_shape) for t in params]
+        named = self._shared(self.module.named_parameters())
+        params = [t for _, t in named if t.requires_grad or id(t) in self._trained]
+        trained = {id(t): (t._rl_dtype, t._rl_shape) for t in params}
         if trained != self._trained or self._reducer is None:
-            if self._reducer is not None:
-                self._reducer.close()
-            # Buckets go in a group of their own, at times that differ between ranks.
-            self._own_group = self._own_group or self.process_group._duplicate()
-            self._trained = trained
+            if self._own_group is None:  # buckets go at times that differ between ranks
+                self._own_group = self.process_group._duplicate()
+                weakref.finalize(self, unwanted.append, self._own_group)
+            old, self._trained = self._reducer, trained
             self._reducer = Reducer(params, self._own_group, self.bucket_bytes_cap)
+            if old is not None:
+                old.close()
+                self._reducer._used = old._used
         self._reducer.hook = self._hook or self._reducer.hook
 
     def forward(self, *inputs: Any, **kwargs: Any) -> Any:
         is_recomputing = local.state.backward_pass is not None
         if self.broadcast_buffers and self.require_forward_param_sync and not is_recomputing:
             self._broadcast(self.module.named_buffers())
-        syncs = local.state.grad_enabled and self.require_backward_grad_sync
         if local.state.grad_enabled:
             self._prepare()
-            self._reducer.arm(syncs)
-        self.require_forward_param_sync = syncs
         output = self.module(*inputs, **kwargs)
-        for t in tree_leaves(output) if syncs else ():
-            if isinstance(t, Tensor) and t.grad_fn is not None:
+        syncs = local.state.grad_enabled and self.require_backward_grad_sync
+        self.require_forward_param_sync = syncs
+        if local.state.grad_enabled and (syncs or not is_recomputing):
+            self._reducer.is_armed = syncs
+        for t in _find_tensors(output) if syncs else ():
+            if t.grad_fn is not None:
                 self._reducer.watch(t)
         return output
 
@@ -158,7 +180,21 @@ class DistributedDataParallel(Module):
         """Have `hook(state, bucket)` give a future for each bucket's average."""
         if not callable(hook):
             raise TypeError("Communication hook must be callable.")
-        self._hook = self._reducer.hook = partial(hook, state)
+        self._hook = self.reducer.hook = partial(hook, state)
+
+    @property
+    def reducer(self) -> Any:
+        """What averages the gradients."""
+        self._prepare()
+        return self._reducer
+
+    @staticmethod
+    def _set_params_and_buffers_to_ignore_for_model(module: Any, names: Any) -> None:
+        """Name what each rank is to keep to itself, before wrapping `module`."""
+        module._ddp_params_and_buffers_to_ignore = names
+
+    def _set_static_graph(self) -> None:
+        self.static_graph = True
 
     def _get_ddp_logging_data(self) -> dict[str, Any]:
         """What libraries ask for as they finish."""
