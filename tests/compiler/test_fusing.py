@@ -111,3 +111,19 @@ def test_work_that_gains_too_little_goes_back_to_eager_mode(monkeypatch):
         for _ in range(9):
             compiled(torch.ones(1000), extra)
         assert verdict in explain(compiled)
+
+
+@pytest.mark.parametrize("packed", [False, True])
+def test_attention_with_dropout_is_part_of_one_program(packed):
+    layer = nn.MultiheadAttention(16, 2, 0.25)
+
+    def function(x):
+        torch.manual_seed(0)
+        y = x * 2
+        if packed:
+            return layer(y, y, y, need_weights=False)[0] + x
+        return nn.functional.scaled_dot_product_attention(y, y, y, dropout_p=0.25) + x
+
+    shape = (12, 2, 16) if packed else (2, 2, 12, 8)
+    text = agree(function, [torch.randn(shape, requires_grad=True)], False)
+    assert text.count("forward:") == text.count("backward:") == 1

@@ -34,6 +34,7 @@ _CERTAIN = frozenset(
     convolution convolution_backward normalize_backward affine_activation scale_kept
     avg_pool2d avg_pool2d_backward _adaptive_avg_pool2d _adaptive_avg_pool2d_backward
     max_pool2d_with_indices lift_fresh eye arange linspace
+    tiled_attention tiled_attention_backward packed_attention packed_attention_backward
     """.split()  # noqa: SIM905
 )
 

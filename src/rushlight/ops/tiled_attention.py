@@ -94,6 +94,14 @@ def _mask_spec(mask: Any, needed: bool, dtype: dtypes.dtype) -> Spec | None:
     return Spec(mask._rl_shape, dtype) if needed and mask is not None else None
 
 
+def _outline(t: Tensor) -> np.ndarray:
+    """An array of its shape and dtype, for which `compile` need not compute its values."""
+    if t._rl_pending:
+        return np.broadcast_to(np.empty((), t._rl_dtype._numpy), t._rl_shape)
+    array: np.ndarray = t._rl_array
+    return array
+
+
 def _draw(q: np.ndarray, v: np.ndarray, drop: float) -> Tensor | None:
     if not drop:
         return None
@@ -228,7 +236,7 @@ def attend(
     like_query: bool,
 ) -> Tensor:  # fmt: skip
     """Attention on operands that `applies` accepts and that have the kernels' shapes."""
-    drawn = _draw(q._rl_array, v._rl_array, drop) if drop else None
+    drawn = _draw(_outline(q), _outline(v), drop) if drop else None
     out: Tensor = tiled.apply(q, k, v, mask, drawn, scale, causal, drop, like_query)[0]
     return out
 
@@ -380,7 +388,7 @@ def attend_to_self(
     """`packed` attention, on operands that `applies` accepts."""
     drawn, scale = None, 1 / math.sqrt(x._rl_shape[2] // (3 * heads))
     if drop:
-        q, _, v = _unpacked(x._rl_array, 3, heads, batch_first[0])
+        q, _, v = _unpacked(_outline(x), 3, heads, batch_first[0])
         drawn = _draw(q, v, drop)
     out: Tensor = packed.apply(x, heads, batch_first, mask, drawn, scale, causal, drop)[0]
     return out
