@@ -98,7 +98,7 @@ def check_uneven_empty_and_large_messages():
     dist.all_gather(parts := [torch.empty_like(t) for t in every], every[RANK])
     same(parts, every)
     out = torch.empty(RANK * SIZE, 2)
-    dist.all_to_all_single(out, torch.cat(every), [RANK] * SIZE, list(RANKS))
+    dist.all_to_all_single(out, torch.cat(every), torch.full((SIZE,), RANK), list(RANKS))
     assert (out == RANK).all()
     dist.all_reduce(torch.empty(0))
     dist.all_reduce(t := torch.ones(3_000_000))
@@ -456,6 +456,21 @@ def check_a_step_after_a_backward_pass_that_raised():
         model(x * 3, range(4)).sum().backward()
 
     assert_averaged(Branches, step)
+
+
+def check_ranks_that_fall_out_of_step_do_not_mix_their_buckets():
+    model = DDP(nn.Sequential(*(nn.Linear(2, 2, bias=False) for _ in range(3))), bucket_cap_mb=0)
+    x = torch.ones(2, device=model.device)
+    if RANK == 0:  # it skips a batch, as after running out of memory, when one bucket has gone
+        handle = model.module[1].weight.register_hook(lambda grad: 1 / 0)
+        with pytest.raises(ZeroDivisionError):
+            model(x).sum().backward()
+        handle.remove()
+    with pytest.raises(dist.DistError, match="called all_reduce.bucket 0"):
+        model(x).sum().backward()
+    if RANK:  # for the bucket that the first rank is still sending
+        with pytest.raises(dist.DistError):
+            dist.barrier(model._own_group)
 
 
 def check_tied_half_channels_last_and_autocast_parameters():

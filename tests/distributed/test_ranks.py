@@ -155,7 +155,8 @@ for _ in range(2):
 def test_without_mpi_the_error_says_what_to_install():
     program = "import sys; sys.modules['mpi4py'] = None" + JOINED.format(9)
     assert "`distributed` extra" in attempt(*RUSHLIGHT, "-c", program).stderr
-    assert "apt install mpich" in attempt(*RUSHLIGHT, "--nproc", 2, "-c", "", PATH="").stderr
+    if not shutil.which("mpiexec", path=os.path.dirname(sys.executable)):
+        assert "apt install mpich" in attempt(*RUSHLIGHT, "--nproc", 2, "-c", "", PATH="").stderr
 
 
 @pytest.mark.parametrize("torchrun", [False, True])
@@ -170,6 +171,11 @@ os.write(1, f"{[int(os.environ[name]) for name in names]} {sys.argv[1:]}\\n".enc
         launcher = [*RUSHLIGHT, "-m", "torch.distributed.run", "--standalone", "--nproc_per_node=2"]
     lines = output(*launcher, tmp_path / "show.py", "-n", "a b").splitlines()
     assert sorted(lines) == [f"[{n}, {n}, 2, 2] ['-n', 'a b']" for n in range(2)]
+
+
+def test_torchrun_shows_the_rank_to_a_program_that_is_not_python():
+    launcher = *RUSHLIGHT, "-m", "torch.distributed.run", "--no-python"
+    assert output(*launcher, "sh", "-c", "echo $RANK $WORLD_SIZE") == "0 1\n"
 
 
 def test_the_ranks_of_a_host_share_its_cores(monkeypatch):

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import operator
 import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar, cast
@@ -262,7 +263,7 @@ def all_to_all(
 
 def _split(array: np.ndarray, sizes: Sequence[int] | None, count: int) -> list[np.ndarray]:
     rows = len(array) if array.ndim else -1
-    sizes = list(sizes or [rows // count] * count)
+    sizes = list(map(operator.index, () if sizes is None else sizes)) or [rows // count] * count
     if len(sizes) != count or sum(sizes) != rows or min(sizes) < 0:
         raise ValueError(
             f"all_to_all_single: Split sizes {sizes} don't divide dim 0 of shape "

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from ...core.devices import device
 from ...core.pytree import tree_leaves
 from ...core.state import local
 from ...core.tensor import Tensor
@@ -64,7 +65,8 @@ class DistributedDataParallel(Module):
                 "modules: leave them out"
             )
         self.module, self.process_group, self.dim = module, _member(process_group), dim
-        self.device_ids, self.device_type = None, "cpu"
+        self.device_ids = self.output_device = None
+        self.device, self.device_type, self.is_multi_device_module = device("cpu"), "cpu", False
         self.broadcast_buffers = (
             broadcast_buffers is not False and forward_sync_buffers is not False
         )
