@@ -25,7 +25,7 @@ def geometry(tensors):
     return [(t.shape, t.dtype, t.stride(), t.requires_grad) for t in tensors]
 
 
-@pytest.mark.wide(11)
+@pytest.mark.wide(31)
 @pytest.mark.parametrize("sample", samples(), ids=str)
 def test_each_sample(sample, fullgraph):
     call = sample.case.call
@@ -51,7 +51,7 @@ def test_each_sample(sample, fullgraph):
         assert_close([*found, *grads], [*expected, *expected_grads], 1e-8)
 
 
-@pytest.mark.wide(5)
+@pytest.mark.wide(13)
 @pytest.mark.parametrize("seed", range(300))
 def test_a_program_of_views_writes_and_backward_passes(seed):
     program = view_programs.generate(seed)
@@ -73,7 +73,7 @@ def test_a_program_of_views_writes_and_backward_passes(seed):
             assert found == wanted
 
 
-@pytest.mark.wide(5)
+@pytest.mark.wide(13)
 @pytest.mark.parametrize("seed", range(300))
 def test_a_program_of_views_and_writes_on_its_inputs(seed, fullgraph):
     kinds = view_programs.VIEWS + view_programs.PURE + view_programs.WRITES
@@ -133,7 +133,7 @@ def chain(seed):
     return function, choose.choice([(5, 7), (3, 33), (1, 40), (190, 130), (300, 5)])
 
 
-@pytest.mark.wide(9)
+@pytest.mark.wide(23)
 @pytest.mark.parametrize("seed", range(150))
 def test_a_random_chain(seed, fullgraph):
     function, (rows, columns) = chain(seed)

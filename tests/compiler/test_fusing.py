@@ -31,7 +31,7 @@ def test_rotary_positions_join_nothing(fullgraph):
     assert "slice_scatter" not in text
 
 
-@pytest.mark.wide(10)
+@pytest.mark.wide(19)
 @pytest.mark.parametrize("seed", range(60))
 def test_a_random_chain_of_pieces(seed, fullgraph):
     choose = random.Random(seed)
@@ -127,3 +127,13 @@ def test_attention_with_dropout_is_part_of_one_program(packed):
     shape = (12, 2, 16) if packed else (2, 2, 12, 8)
     text = agree(function, [torch.randn(shape, requires_grad=True)], False)
     assert text.count("forward:") == text.count("backward:") == 1
+
+
+def test_sizes_that_never_repeat_go_back_to_eager_mode(monkeypatch):
+    monkeypatch.setattr(_ledger, "OP", 2000)
+    monkeypatch.setattr(_ledger, "STEP", 30_000)
+    steady, varied = (torch.compile(lambda x: x.sin().cos().exp()) for _ in range(2))
+    for n in range(12):
+        steady(torch.ones(1100 + (n == 3)))
+        varied(torch.ones(1200 + n))
+    assert "eager" not in explain(steady).partition("\n")[2] and "calls in eager" in explain(varied)

@@ -343,8 +343,7 @@ class Deferral:
         plan: Plan | None = PLANS.get(key)
         if plan is None:
             plan, scheduled = plan_for(self._log, key[1], self._sizes, *key[2:])
-            self._ledger.ops += len(self._log)
-            self._ledger.steps += scheduled
+            self._ledger.steps += scheduled or len(self._log) // 8  # restating is the lesser part
             PLANS.keep(key, plan)
         return plan
 

@@ -10,7 +10,7 @@ from typing import Any
 #: The bytes that a kernel could have moved while an op is put off, and while a step is scheduled.
 OP, STEP = 1 << 18, 1 << 21
 _TRIAL, _REST = 2, 256  # calls before the first verdict, and in eager mode after a bad one
-_MOST_SAVED = 32  # calls whose gains may pay for later losses
+_MOST_SAVED = 12  # calls whose gains may pay for later losses
 
 
 class Ledger:
@@ -33,9 +33,10 @@ class Ledger:
             self._rest -= 1
             return not self._rest and self.next_call()
         gain = self.saved - OP * self.ops
-        # The first calls may set up state, and their programs are built only once.
-        balance = gain + (self._balance - STEP * self.steps if self._calls > _TRIAL else 0)
-        self._balance, self._calls = min(balance, _MOST_SAVED * max(gain, 0)), self._calls + 1
+        balance = most = _MOST_SAVED * gain
+        if self._calls > _TRIAL:  # the first may set up state, and build their programs only once
+            balance = min(self._balance + gain - STEP * self.steps, max(most, self._balance))
+        self._balance, self._calls = balance, self._calls + 1
         self.saved = self.ops = self.steps = 0
         if self._calls > _TRIAL and balance < 0 < OP:
             self._calls, self._rest = 0, _REST
