@@ -466,7 +466,7 @@ def check_ranks_that_fall_out_of_step_do_not_mix_their_buckets():
         with pytest.raises(ZeroDivisionError):
             model(x).sum().backward()
         handle.remove()
-    with pytest.raises(dist.DistError, match="called all_reduce.bucket 0"):
+    with pytest.raises(dist.DistError, match=r"called all_reduce\(bucket 0"):
         model(x).sum().backward()
     if RANK:  # for the bucket that the first rank is still sending
         with pytest.raises(dist.DistError):
