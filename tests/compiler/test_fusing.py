@@ -137,3 +137,11 @@ def test_sizes_that_never_repeat_go_back_to_eager_mode(monkeypatch):
         steady(torch.ones(1100 + (n == 3)))
         varied(torch.ones(1200 + n))
     assert "eager" not in explain(steady).partition("\n")[2] and "calls in eager" in explain(varied)
+
+
+def test_a_foreach_write_saves_its_target_first(fullgraph):
+    def function(x, y):
+        torch._foreach_mul_(targets := [x * 1], [y])
+        return targets[0]
+
+    agree(function, [torch.randn(3, requires_grad=True) for _ in range(2)], fullgraph)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..core import dtypes, events
-from ..core.state import local
+from ..core.state import before_exposing, local
 from ..core.tensor import Tensor
 from ..core.tensor_lists import Survey
 from ..jit.complex_values import PARTS
@@ -46,6 +46,7 @@ def launch(native: Any, survey: Survey, *scalars: Any) -> None:
 
     `scalars` are those that it has of: the array of varying numbers, the others, and the seed.
     """
+    before_exposing("a multi-tensor kernel")  # ops may have been put off since the survey
     if survey.elements:
         work = survey.elements * (len(survey.types) + 1) // 2
         events.timed(EVENT, native, survey.table, *scalars, work)
