@@ -143,9 +143,7 @@ def main() -> None:
     if args.reference:
         theirs = first_call([os.path.abspath(args.reference)])
         ours = first_call([sys.executable, "-m", "rushlight", "run"])
-        print(
-            f"first call: {ours:.2f} s, and PyTorch's {theirs:.1f} s, {theirs / ours:.0f} times that"
-        )
+        print(f"first call: {ours:.2f} s, and PyTorch's {theirs:.1f} s ({theirs / ours:.0f} times)")
 
 
 if __name__ == "__main__":

@@ -105,7 +105,7 @@ def _skip(state: Array, count: Value) -> None:
 
 
 def _successes(pairs: Pointer, limit: Value) -> Value:
-    """A bit for each of a vector of trials: whether the low 53 bits of its pair are below `limit`."""
+    """A bit for each of a vector of trials: whether its pair's low 53 bits are below `limit`."""
     width = vector_width()
     high, low = evens_first([pairs[Lanes(as_value(n * width, int64), width)] for n in range(2)])
     leading, bound = (_tempered(high) & (2**21 - 1)).view(int32), (limit >> 32).to(int32)
