@@ -23,8 +23,8 @@ from rushlight.nn import functional as F
 
 # Building the workload makes its first call, and its step the first backward.
 FIRST_CALL = """
-import time, workloads
-workload = workloads.WORKLOADS["compile/gated-norm-train"]
+import time, registry, workloads
+workload = registry.WORKLOADS["compile/gated-norm-train"]
 start = time.perf_counter()
 workload.build(**workload.options)()
 print(time.perf_counter() - start)

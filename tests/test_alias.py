@@ -221,7 +221,7 @@ class TestTheTableOfPaths:
     def toy(self, tmp_path, monkeypatch):
         package = tmp_path / "toy" / "rushlight"
         shutil.copytree(PACKAGE / "compat", package / "compat")
-        for name in ["cli.py", "__main__.py"]:
+        for name in ["cli.py", "__main__.py", "ranks.py"]:
             shutil.copy(PACKAGE / name, package)
         write(package, TOY)
         with (package / "compat" / "paths.py").open("a") as file:

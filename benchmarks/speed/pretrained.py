@@ -22,10 +22,14 @@ def load(kind: str, name: str, **options: Any) -> Any:
 def generation(name: str, int8: bool = False, prompt: int = 16, tokens: int = 32) -> Step:
     """With `int8`, PyTorch still runs float32, which is its fastest."""
     model, ids = load("AutoModelForCausalLM", name), torch.from_numpy(token_ids(1, prompt))
-    if int8 and torch.__name__ != "torch":
+    layers = torch.nn.Linear | torch.nn.Embedding
+    if int8 and torch.__name__ == "torch":  # the same rounded weights, so that the values compare
+        for weight in {m.weight for m in model.modules() if isinstance(m, layers)}:
+            scale = weight.detach().abs().amax(1, True) / 127.5
+            weight.detach().div_(scale).round_().clamp_(-128, 127).mul_(scale)
+    elif int8:
         from torchao.quantization import Int8WeightOnlyConfig, quantize_
 
-        layers = torch.nn.Linear | torch.nn.Embedding
         quantize_(model, Int8WeightOnlyConfig(), lambda layer, _: isinstance(layer, layers))
     options = {"min_new_tokens": tokens, "max_new_tokens": tokens, "do_sample": False}
     options |= {"output_logits": True, "return_dict_in_generate": True, "pad_token_id": 0}

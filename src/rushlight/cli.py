@@ -6,9 +6,8 @@ Arguments are read by hand: whatever follows the program is the program's, `--` 
 import os
 import sys
 
-from rushlight import compat, ranks, settings
+from rushlight import compat, ranks
 from rushlight.compat import launch
-from rushlight.jit import cache
 
 USAGE = """\
 usage: rushlight run SCRIPT [ARG ...]      run a PyTorch program on rushlight
@@ -47,44 +46,15 @@ def main() -> int:
         case ["info" | "clear-cache" as command, *rest]:
             if rest:
                 return _refuse(f"{command} takes no arguments")
-            return _info() if command == "info" else _clear_cache()
+            from rushlight import inspecting
+
+            return inspecting.info() if command == "info" else inspecting.clear_cache()
         case ["enable" | "disable" as command, *rest]:
             return _refuse(f"{command} takes no arguments") if rest else _switch(command)
         case [command, *_]:
             return _refuse(f"unknown command {command!r}")
         case _:
             return _refuse("a command is required")
-
-
-def _cache_summary() -> str:
-    sizes = [size for _, size, _ in cache.entries()]
-    return f"{settings.cache_folder()} ({len(sizes)} kernels, {sum(sizes) / 2**20:.1f} MiB)"
-
-
-def _info() -> int:
-    import platform
-    from importlib import metadata
-
-    from rushlight.jit import pool, target
-
-    cpu = target.current()
-    lines = {name: metadata.version(name) for name in ("rushlight", "numpy", "llvmlite")}
-    lines["Python"] = f"{platform.python_version()} ({sys.executable})"
-    lines["target"] = f"{cpu.triple}, {cpu.cpu}, {32 * cpu.width}-bit vectors"
-    lines["kernels"] = "compiled" if settings.JIT else "off (RUSHLIGHT_JIT=0)"
-    lines |= {"threads": str(pool.thread_count()), "cache": _cache_summary()}
-    print("\n".join(f"{name:10}{value}" for name, value in lines.items()))
-    return 0
-
-
-def _clear_cache() -> int:
-    before = _cache_summary()
-    cache.trim(0)
-    if cache.entries():
-        print(f"rushlight: cannot delete all of {_cache_summary()}", file=sys.stderr)
-        return 1
-    print(f"cleared {before}")
-    return 0
 
 
 def _switch(command: str) -> int:

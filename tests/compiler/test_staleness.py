@@ -100,6 +100,11 @@ def test_a_change_is_seen_in(place, monkeypatch):
 
 
 def test_an_inputs_history_and_hooks_are_not_traced():
+    class Overriding(torch.Tensor):  # which gives public functions a check to pass through
+        @classmethod
+        def __torch_function__(cls, *args):
+            return NotImplemented
+
     compiled = torch.compile(lambda x: x * x.is_leaf, fullgraph=True)
     x = torch.ones(2, requires_grad=True)
     assert [compiled(t).sum().item() for t in (x, x * 1)] == [2, 0]

@@ -130,8 +130,8 @@ PATHS |= {f"torch.distributions.{f}": "rushlight.distributions" for f in _DISTRI
 
 # Packages that PyTorch lacks, or means otherwise: its `jit` is TorchScript, not a kernel language.
 INTERNAL = frozenset({
-    "cli", "compat", "control", "core", "demo", "jit", "kernels", "launching", "ranks", "runtime",
-    "scripting", "settings", "transforms",
+    "cli", "compat", "control", "core", "demo", "inspecting", "jit", "kernels", "launching",
+    "ranks", "runtime", "scripting", "settings", "transforms",
 })  # fmt: skip
 
 _facades: dict[str, ModuleType] = {}

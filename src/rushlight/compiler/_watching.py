@@ -14,7 +14,7 @@ from importlib.util import resolve_name
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-from ..core import accumulate, generator
+from ..core import accumulate, arming, generator
 from ..core.arming import original
 from ..core.tensor import Tensor, wrap
 from ._errors import Declined, Unsettled, Unsupported, refusal
@@ -166,6 +166,8 @@ class Watch:
                     raise Unsettled("writes to a log")
                 raise refusal("writes to a log, which is a side effect")
             return caller
+        if filename == arming.__file__ or filename.startswith("<rushlight: looking"):
+            return caller  # it only stands between a public function and its work
         if whose == "ours":
             if code in _GRADIENT and (path := self._pin(t := frame.f_locals[code.co_varnames[0]])):
                 walk.add_gradient(t, path)
