@@ -19,6 +19,8 @@ usage: rushlight run SCRIPT [ARG ...]      run a PyTorch program on rushlight
        rushlight check PATH [PATH ...]     list the PyTorch names there that rushlight lacks
        rushlight info                      print the CPU target, threads, cache and versions
        rushlight clear-cache               delete the compiled kernels
+       rushlight precompile [--cpu NAME,...] FOLDER SCRIPT [ARG ...]
+                                           keep a program's kernels, for a container image
        rushlight demo [OPTION ...]         train a small network on handwritten digits
        rushlight --version"""
 
@@ -39,6 +41,8 @@ def main() -> int:
             return _run(words)
         case ["demo", *options]:
             return _run([DEMO, *options])
+        case ["precompile", *words]:
+            return _precompile(words)
         case ["check", *places]:
             from rushlight.compat.checking import check
 
@@ -64,6 +68,25 @@ def _switch(command: str) -> int:
         print(enabling.enable() if command == "enable" else enabling.disable())
     except enabling.Refusal as refusal:
         print(f"rushlight {command}: {refusal}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def _precompile(words: list[str]) -> int:
+    from rushlight import precompiling
+
+    names = None
+    match words:
+        case [option, *rest] if option.startswith("--cpu="):
+            names, words = option.removeprefix("--cpu="), rest
+        case ["--cpu", names, *words]:
+            pass
+    if len(words) < 2 or words[0].startswith("-") or words[1] == "-":
+        return _refuse("precompile needs a folder, and then a script, -m MODULE or -c CODE")
+    try:
+        precompiling.precompile(names, words[0], words[1:])
+    except precompiling.Refusal as refusal:
+        print(f"rushlight precompile: {refusal}", file=sys.stderr)
         return 1
     return 0
 

@@ -1,11 +1,12 @@
 """`rushlight info` and `rushlight clear-cache`."""
 
+import os
 import platform
 import sys
 from importlib import metadata
 
 from . import settings
-from .jit import cache, pool, target
+from .jit import cache, loader, pool, target
 
 
 def _cache_summary() -> str:
@@ -13,12 +14,33 @@ def _cache_summary() -> str:
     return f"{settings.cache_folder()} ({len(sizes)} kernels, {sum(sizes) / 2**20:.1f} MiB)"
 
 
+def _version(package: str) -> str:
+    try:
+        return metadata.version(package)
+    except metadata.PackageNotFoundError:
+        return "not installed"
+
+
+def _about_kernels() -> dict[str, str]:
+    if reason := loader.obstacle():
+        return {"kernels": f"off ({reason})"}
+    cpu, level = target.current(), target.level()
+    lines = {"target": f"{cpu.triple}, {level or cpu.cpu}, {32 * cpu.width}-bit vectors"}
+    lines["kernels"] = "compiled"
+    if settings.PRECOMPILED:
+        count = len(cache.entries(os.path.join(settings.PRECOMPILED, level))) if level else 0
+        lines["kernels"] += f"; {settings.PRECOMPILED} has {count} ready for this CPU"
+    return lines
+
+
 def info() -> int:
-    cpu = target.current()
-    lines = {name: metadata.version(name) for name in ("rushlight", "numpy", "llvmlite")}
+    lines = {name: _version(name) for name in ("rushlight", "numpy", "llvmlite")}
     lines["Python"] = f"{platform.python_version()} ({sys.executable})"
-    lines["target"] = f"{cpu.triple}, {cpu.cpu}, {32 * cpu.width}-bit vectors"
-    lines["kernels"] = "compiled" if settings.JIT else "off (RUSHLIGHT_JIT=0)"
+    try:
+        lines |= _about_kernels()
+    except ValueError as error:  # RUSHLIGHT_CPU is wrong
+        print(f"rushlight info: {error}", file=sys.stderr)
+        return 1
     lines |= {"threads": str(pool.thread_count()), "cache": _cache_summary()}
     print("\n".join(f"{name:10}{value}" for name, value in lines.items()))
     return 0

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 
-#: Whether compiled kernels are used at all. Without them every op runs its NumPy form.
+#: Whether compiled kernels are wanted. `jit.loader.available` says whether they can run.
 JIT = os.environ.get("RUSHLIGHT_JIT", "1") != "0"
 
 #: Whether plain tensors may skip the general dispatcher. Tests run both ways.
@@ -13,6 +13,12 @@ SHORTCUTS = os.environ.get("RUSHLIGHT_SHORTCUTS", "1") != "0"
 
 #: A CPU to generate code for in place of the host's.
 CPU = os.environ.get("RUSHLIGHT_CPU", "")
+
+#: A folder that `rushlight precompile` filled. It is only read.
+PRECOMPILED = os.environ.get("RUSHLIGHT_PRECOMPILED", "")
+
+#: Where that command has the program that it runs put its kernels.
+PRECOMPILING = os.environ.get("_RUSHLIGHT_PRECOMPILING", "")
 
 DEBUG = frozenset(filter(None, os.environ.get("RUSHLIGHT_DEBUG", "").split(",")))
 if _unknown := DEBUG - {"ops", "kernels", "ir"}:

@@ -12,9 +12,9 @@ from collections.abc import Callable
 from types import MethodType
 from typing import Any
 
-from .. import settings as environment
 from ..core.state import local
 from ..core.tensor import Tensor
+from ..jit import loader
 from ._deferral import Deferral
 from ._errors import Declined, Unsettled, Unsupported
 from ._ledger import Ledger
@@ -66,7 +66,7 @@ class Compiled:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         state, outer = local.state, current.compiling
-        if state.tracer or state.fake_mode or current.disabled or not environment.JIT:
+        if state.tracer or state.fake_mode or current.disabled or not loader.available():
             return self.__wrapped__(*args, **kwargs)
         try:
             current.compiling = True

@@ -2,24 +2,19 @@
 
 from __future__ import annotations
 
-import os
-import threading
 import weakref
 from collections.abc import Sequence
 from sys import getrefcount
 from typing import Any
 
+from ..forking import lock_that_forks_wait_for
 from . import geometry
 from .graph import Edge, Grads, Node
 from .state import local
 from .tensor import Tensor
 
 #: Passes in several threads may reach one leaf, and kernels release the GIL.
-_lock = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-    )
+_lock = lock_that_forks_wait_for()
 
 
 class AccumulateGrad(Node):

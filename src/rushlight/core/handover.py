@@ -7,11 +7,11 @@ every class follow, since their pickles hold their storages. See Note [Segments]
 from __future__ import annotations
 
 import os
-import threading
 import weakref
 from multiprocessing import context, reduction, resource_sharer
 from typing import Any
 
+from ..forking import lock_that_forks_wait_for
 from . import segments
 from .segments import Segment, Window
 from .storage import UntypedStorage, storage_on
@@ -24,10 +24,7 @@ strategy = "file_descriptor"
 _MOST_INHERITED = 200
 
 #: Queues pickle in threads of their own, so two may move one storage at once.
-_lock = threading.RLock()
-os.register_at_fork(
-    before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
-)
+_lock = lock_that_forks_wait_for()
 
 # What comes back or arrives twice must be the same storage, for ops to see that tensors overlap.
 _storages: weakref.WeakValueDictionary[Any, UntypedStorage] = weakref.WeakValueDictionary()

@@ -10,7 +10,6 @@ depends on grad mode decided. Any other call goes to the Python form, which is t
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
@@ -18,6 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 import numpy as np
 
 from .. import settings
+from ..jit import loader
 from ..kernels import buffers
 from . import dtypes
 from .derivative import Plan
@@ -158,7 +158,7 @@ _native: Any = None
 def _warming(fallback: Callable[..., Any], *args: Any) -> Any:
     global _calls
     _calls += 1
-    if not _calls % _HOT and (_calls >= _HOT_WITHOUT_LLVM or "llvmlite.binding" in sys.modules):
+    if not _calls % _HOT and (_calls >= _HOT_WITHOUT_LLVM or loader.is_in_use()):
         switch_on()
     return fallback(*args)
 
@@ -183,7 +183,7 @@ def _switch(call: Any, fallback: Callable[..., Any], learn: Learn) -> None:
 def switch_on() -> None:
     """Have every planned function replay natively from now on."""
     global _native
-    if not _waiting:
+    if not (_waiting and loader.available()):
         return
     from . import native_replay
 

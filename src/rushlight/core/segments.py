@@ -15,6 +15,7 @@ import mmap
 import os
 import tempfile
 import weakref
+from functools import cache
 from multiprocessing import resource_tracker, util
 from typing import Any
 
@@ -23,13 +24,22 @@ import numpy as np
 FOLDER = "/dev/shm"
 _FAILED = ctypes.c_void_p(-1).value
 # One call to map every page costs far less than a fault for each.
-_FLAGS = mmap.MAP_SHARED | getattr(mmap, "MAP_POPULATE", 0)
+_POPULATE = getattr(mmap, "MAP_POPULATE", 0)
 
-# The `mmap` module would hold a second descriptor for each segment.
-_libc = ctypes.CDLL(None, use_errno=True)
-_libc.mmap.restype = ctypes.c_void_p
-_libc.mmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_int64)
-_libc.munmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t)
+
+@cache
+def _libc() -> ctypes.CDLL:
+    """The `mmap` module would hold a second descriptor for each segment."""
+    libc = ctypes.CDLL(None, use_errno=True)
+    libc.mmap.restype = ctypes.c_void_p
+    libc.mmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_int64)
+    libc.munmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t)
+    return libc
+
+
+def check_system(wanted: str) -> None:
+    if os.name != "posix":
+        raise NotImplementedError(f"{wanted}: rushlight lacks shared memory on Windows")
 
 
 class Segment:
@@ -45,7 +55,7 @@ class Segment:
             status = os.fstat(fd)
             self.key, self.size = (status.st_dev, status.st_ino), status.st_size
             access = mmap.PROT_READ | mmap.PROT_WRITE
-            self.address = _libc.mmap(None, self.size, access, _FLAGS, fd, 0)
+            self.address = _libc().mmap(None, self.size, access, mmap.MAP_SHARED | _POPULATE, fd, 0)
             if self.address == _FAILED:
                 raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
         except BaseException:
@@ -89,7 +99,7 @@ class Window:
 
 
 def _release(address: int, size: int, fd: int) -> None:
-    _libc.munmap(address, size)
+    _libc().munmap(address, size)
     if fd >= 0:
         os.close(fd)
 
@@ -115,6 +125,7 @@ def _nameless_file() -> int:
 
 def create(nbytes: int, named: bool = False) -> Segment:
     """A new segment of zeros."""
+    check_system("sending tensors to another process")
     path, size = _new_path() if named else None, max(nbytes, 1)
     try:
         fd = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600) if path else _nameless_file()

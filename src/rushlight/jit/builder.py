@@ -41,7 +41,7 @@ class Builder:
     def __init__(self, target: Target) -> None:
         self.target = target
         self.declarations: dict[str, str] = {}
-        self.imports: dict[str, int] = {}  # the addresses of the routines that it calls
+        self.imports: dict[str, int] = {}  # the addresses of symbols that the process lacks
         self.functions: list[Function] = []
         self.scopes: list[Scope] = []
         self.mask: str | None = None  # which lanes are live, in the tail of a vector loop
@@ -67,6 +67,11 @@ class Builder:
     def label(self, name: str) -> None:
         self.do(f"{name}:")
 
+    def leave(self, instruction: str) -> None:
+        """Emit a return or a jump, after which the rest of the scope is never reached."""
+        self.do(instruction)
+        self.label(self.name("unreachable"))
+
     def stack_slot(self, llvm_type: str) -> str:
         register = self.name()
         self.function.entry.append(f"{register} = alloca {llvm_type}, align 64")
@@ -84,6 +89,11 @@ class Builder:
             self.do(call)
             return ""
         return self.let(call)
+
+    def address_of(self, symbol: str) -> str:
+        """The name of a pointer to external data."""
+        self.declarations[symbol] = f"@{symbol} = external global i64"
+        return f"@{symbol}"
 
     def use(self, register: str, llvm_type: str, scope: Scope) -> str:
         """The name by which the current function reads a register defined in `scope`."""

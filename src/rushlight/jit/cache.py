@@ -31,50 +31,58 @@ def _is_private(status: os.stat_result) -> bool:
     return status.st_uid in (0, os.geteuid()) and not shared
 
 
-def _path(name: str) -> str:
-    return os.path.join(settings.cache_folder(), f"{name}.o")
+def _path(name: str, folder: str) -> str:
+    return os.path.join(folder, f"{name}.o")
 
 
 def _digest(name: str, code: bytes) -> bytes:
     return hashlib.sha256(name.encode() + code).digest()
 
 
-def read(name: str) -> bytes | None:
+def read(name: str, folder: str = "") -> bytes | None:
+    """An entry of the user's cache, or of a `folder` that is left as it is."""
+    path = _path(name, folder or settings.cache_folder())
     try:
-        with open(_path(name), "rb") as file:
+        with open(path, "rb") as file:
             if not _is_private(os.fstat(file.fileno())):
                 return None
             digest, code = file.read(_DIGEST_BYTES), file.read()
     except OSError:
         return None
-    with contextlib.suppress(OSError):
-        os.utime(_path(name))
+    if not folder:
+        with contextlib.suppress(OSError):
+            os.utime(path)
     return code if digest == _digest(name, code) else None
 
 
-def write(name: str, code: bytes) -> None:
-    global _writes
-    _writes += 1
-    if _writes % _WRITES_A_TRIM == 1:
-        trim(MOST_BYTES)
-    path = _path(name)
+def store(name: str, code: bytes, folder: str) -> None:
+    """Put an entry in a folder, whole or not at all."""
+    path = _path(name, folder)
     partial = f"{path}.{os.urandom(6).hex()}.partial"
     try:
-        os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
         with open(partial, "xb", opener=lambda file, flags: os.open(file, flags, 0o644)) as file:
             file.write(_digest(name, code) + code)
         os.replace(partial, path)
-    except OSError:
-        pass
     finally:
         with contextlib.suppress(OSError):
             os.unlink(partial)
 
 
-def entries() -> list[tuple[float, int, str]]:
+def write(name: str, code: bytes) -> None:
+    """Put an entry in the user's cache, if that is possible."""
+    global _writes
+    _writes += 1
+    if _writes % _WRITES_A_TRIM == 1:
+        trim(MOST_BYTES)
+    with contextlib.suppress(OSError):
+        os.makedirs(settings.cache_folder(), mode=0o700, exist_ok=True)
+        store(name, code, settings.cache_folder())
+
+
+def entries(folder: str = "") -> list[tuple[float, int, str]]:
     """When each of our files was last used, its size and its path, latest first."""
     found = []
-    with contextlib.suppress(OSError), os.scandir(settings.cache_folder()) as listing:
+    with contextlib.suppress(OSError), os.scandir(folder or settings.cache_folder()) as listing:
         for entry in listing:
             with contextlib.suppress(OSError):
                 if re.fullmatch(_OURS, entry.name):

@@ -81,8 +81,7 @@ def repeat_while(condition: Callable[[], Value]) -> Iterator[None]:
     builder.label(head)
     with when(condition()):
         yield
-        builder.do(f"br label %{head}")
-        builder.label(builder.name("unreachable"))
+        builder.leave(f"br label %{head}")
 
 
 def loop(start: Operand, stop: Operand | None = None, step: Operand = 1) -> Iterator[Value]:
@@ -244,13 +243,13 @@ def parallel_ranges(count: Operand, work: Operand) -> Iterator[tuple[Value, Valu
 
 def _launch(task: str, captures: str, count: Value, work: Value) -> None:
     builder = active()
-    builder.declarations[POOL_SYMBOL] = f"@{POOL_SYMBOL} = external global i64"
+    pool = builder.address_of(POOL_SYMBOL)
     alone = f"call void {task}(ptr {captures}, i64 0, i64 {count.ref})"
     with when(work < PARALLEL_WORK):
         builder.do(alone)
     with when(work >= PARALLEL_WORK):
         thread_state = builder.call("PyEval_SaveThread", "ptr")
-        entry = emit(f"load atomic i64, ptr @{POOL_SYMBOL} acquire, align 8", int64)
+        entry = emit(f"load atomic i64, ptr {pool} acquire, align 8", int64)
         shared = (entry != 0) & (count > 1)
         with when(shared):
             run = builder.let(f"inttoptr i64 {entry.ref} to ptr")

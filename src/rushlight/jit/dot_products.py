@@ -22,7 +22,8 @@ def dot(total: Value, a: Value, b: Value) -> Value:
     builder, lanes, each = active(), total.lanes, 32 // a.type.bits
     if total.type != int32 or a.type.bits != b.type.bits or not a.lanes == b.lanes == each * lanes:
         raise KernelError(f"dot cannot add products of {a.llvm} and {b.llvm} to {total.llvm}")
-    if each == 4 and lanes == builder.target.width and (a.type, b.type) == dot_types():
+    is_native = lanes == builder.target.width and not builder.target.imitated
+    if each == 4 and is_native and (a.type, b.type) == dot_types():
         if builder.target.is_x86:
             symbol = f"llvm.x86.avx512.vpdpbusd.{32 * lanes}"
             a, b = a.regrouped(int32), b.regrouped(int32)
@@ -30,7 +31,7 @@ def dot(total: Value, a: Value, b: Value) -> Value:
             symbol = "llvm.aarch64.neon.sdot.v4i32.v16i8"
         result = builder.call(symbol, total.llvm, total.argument, a.argument, b.argument)
         return Value(result, int32, lanes)
-    if a.type == b.type == int16 and lanes == 8 and "avx2" in builder.target.features:
+    if a.type == b.type == int16 and lanes == 8 and builder.target.may_use("avx2"):
         # LLVM finds this instruction in the form below too, but not where an operand is constant.
         result = builder.call("llvm.x86.avx2.pmadd.wd", total.llvm, a.argument, b.argument)
         return total + Value(result, int32, lanes)
@@ -43,7 +44,7 @@ def dot(total: Value, a: Value, b: Value) -> Value:
 def pair_dots(a: Value, b: Value) -> Value:
     """Products of uint8 and int8 lanes, summed in pairs. Every sum must fit int16."""
     builder, lanes = active(), a.lanes // 2
-    if {16: "avx2", 32: "avx512bw"}.get(lanes) in builder.target.features:
+    if builder.target.may_use({16: "avx2", 32: "avx512bw"}.get(lanes, "")):
         symbol = "avx2.pmadd.ub.sw" if lanes == 16 else "avx512.pmaddubs.w.512"
         result = builder.call(f"llvm.x86.{symbol}", int16.llvm(lanes), a.argument, b.argument)
         return Value(result, int16, lanes)
@@ -61,7 +62,7 @@ def pair_fma(a: Value, b: Value, total: Value) -> Value:
     The instruction takes subnormal numbers for zero.
     """
     builder = active()
-    if "avx512bf16" in builder.target.features and total.lanes == 16:
+    if builder.target.may_use("avx512bf16") and total.lanes == 16:
         vector = "<32 x bfloat>"
         pairs = [(vector, builder.let(f"bitcast {x.llvm} {x.ref} to {vector}")) for x in (a, b)]
         result = builder.call(

@@ -14,8 +14,8 @@ from typing import Any, get_args
 import numpy as np
 
 from .. import settings
-from . import loader, pool, target
-from .builder import Function, KernelError, active, building
+from . import loader, pool
+from .builder import Builder, Function, KernelError, active
 from .control import POOL_SYMBOL, when
 from .elements import ELEMENTS
 from .memory import Array, List, Pointer, Spacing
@@ -54,19 +54,19 @@ class Kernel:
         return self._compiled[signature]
 
     def _build(self, arguments: tuple[Any, ...]) -> Callable[..., Any]:
-        with building(target.current()) as builder:
+        def trace(builder: Builder) -> None:
             with builder.scope(Function("ptr @entry(ptr %self, ptr %arguments, i64 %count)")):
                 objects = Pointer(emit("ptrtoint ptr %arguments to i64", int64), int64)
                 unboxed = _unbox(arguments, (objects[n] for n in itertools.count()))
                 with when(Value(builder.call("PyErr_Occurred", "i64"), int64) != 0):
-                    builder.do("ret ptr null")  # an int argument did not fit
-                    builder.label(builder.name("unreachable"))
+                    builder.leave("ret ptr null")  # an int argument did not fit
                 builder.do(f"ret ptr {_box(self.function(*unboxed))}")
-            source = builder.text()
-        if POOL_SYMBOL in source:
-            pool.start()
+            if POOL_SYMBOL in builder.declarations:
+                pool.start()
+                builder.imports |= pool.imports()
+
         label = f"{self.function.__name__}({', '.join(dict.fromkeys(_labels(arguments)))})"
-        (address,) = loader.load(label, source, ["entry"], pool.imports() | builder.imports)
+        (address,) = loader.load(label, trace)
         native = builtin_at(self.function.__name__, address)(None)
         return _timed(label, native) if "kernels" in settings.DEBUG else native
 
@@ -126,9 +126,9 @@ def _unbox(arguments: Sequence[Any], objects: Iterator[Value]) -> tuple[Any, ...
 def _box(result: Value | None) -> str:
     builder = active()
     if result is None:
-        builder.declarations["None"] = "@_Py_NoneStruct = external global i64"
-        builder.call("Py_IncRef", "void", ("ptr", "@_Py_NoneStruct"))
-        return "@_Py_NoneStruct"
+        none = builder.address_of("_Py_NoneStruct")
+        builder.call("Py_IncRef", "void", ("ptr", none))
+        return none
     if result.type.kind == "f":
         return builder.call("PyFloat_FromDouble", "ptr", result.to(float64).argument)
     return builder.call("PyLong_FromLongLong", "ptr", result.to(int64).argument)

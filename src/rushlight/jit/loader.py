@@ -1,27 +1,30 @@
-"""Turns LLVM IR into machine code in this process."""
+"""Makes traced code callable in this process, and says whether that is possible here."""
 
 from __future__ import annotations
 
 import ctypes
 import itertools
 import os
-import threading
+import sys
 import time
+import warnings
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, TypeVar
 
 from .. import settings
+from ..forking import lock_that_forks_wait_for
 from . import cache as disk
-from . import target
+from . import codegen, target
+from .builder import Builder, Function, building
+from .target import Target
 
 T = TypeVar("T")
+#: Emits a module's functions. It may be called for more than one target.
+Trace = Callable[[Builder], None]
 
 #: Held while LLVM runs, and across `fork`, so that a child never inherits it mid-compile.
-LOCK = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release
-    )
+LOCK = lock_that_forks_wait_for()
 
 _library_numbers = itertools.count()
 
@@ -33,67 +36,108 @@ def immortal(thing: T) -> T:
 
 
 @cache
-def _llvm() -> Any:
-    import llvmlite.binding as llvm
-
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    return llvm
-
-
-@cache
 def _engine() -> Any:
-    # The older linker may put code and its constants further apart than Arm's addressing reaches.
-    return immortal(_llvm().create_lljit_compiler(use_jit_link=not target.current().is_x86))
+    use_jit_link = not target.host().is_windows  # see Note [Linkers]
+    return immortal(codegen.llvm().create_lljit_compiler(use_jit_link=use_jit_link))
 
 
-@cache
-def _machine() -> Any:
-    chosen = target.current()
-    features = ",".join(f"+{name}" for name in sorted(chosen.features))
-    if not settings.CPU:  # a virtual machine may hide features that its CPU's name implies
-        features = ",".join(filter(None, [_llvm().get_host_cpu_features().flatten(), features]))
-    return (
-        _llvm()
-        .Target.from_triple(chosen.triple)
-        .create_target_machine(chosen.cpu, features, opt=2, reloc="pic", codemodel="small")
-    )
+def traced(trace: Trace, chosen: Target) -> Builder:
+    with building(chosen) as builder:
+        trace(builder)
+    return builder
 
 
-def _compile(source: str) -> bytes:
-    llvm, machine = _llvm(), _machine()
-    module = llvm.parse_assembly(source)
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    module.verify()
-    # Kernels are vectorised and unrolled as written.
-    options = llvm.create_pipeline_tuning_options(speed_level=1)
-    options.loop_vectorization = options.slp_vectorization = options.loop_unrolling = False
-    passes = llvm.create_pass_builder(machine, options)
-    passes.getModulePassManager().run(module, passes)
-    return bytes(machine.emit_object(module))
+def _code(source: str, chosen: Target) -> tuple[bytes, str]:
+    """The object code, and how it was come by."""
+    name, action = codegen.name_of(source, chosen), "loaded"
+    ready = settings.PRECOMPILED and os.path.join(settings.PRECOMPILED, target.level())
+    code = (ready and disk.read(name, ready)) or disk.read(name)
+    if code is None:
+        code, action = codegen.object_code(source, chosen), "compiled"
+        disk.write(name, code)
+    if settings.PRECOMPILING and chosen == target.current():
+        disk.store(name, code, settings.PRECOMPILING)
+    return code, action
 
 
-def load(label: str, source: str, exports: list[str], imports: dict[str, int]) -> list[int]:
-    """The addresses of `exports`, compiling `source` unless the cache holds its code."""
-    with LOCK:
-        started, llvm, chosen = time.perf_counter(), _llvm(), target.current()
-        machine = chosen.triple, chosen.cpu, *sorted(chosen.features)
-        name = disk.key(source, str(llvm.llvm_version_info), *machine)
-        code = disk.read(name)
-        action = "loaded" if code else "compiled"
-        if code is None:
-            code = _compile(source)
-            disk.write(name, code)
-
-        library = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
-        for symbol, address in imports.items():
-            library.import_symbol(symbol, address)
-        for symbol in exports:
-            library.export_symbol(symbol)
+def _link(label: str, code: bytes, exports: Sequence[str], imports: dict[str, int]) -> list[int]:
+    library = codegen.llvm().JITLibraryBuilder().add_object_img(code).add_current_process()
+    for symbol, address in imports.items():
+        if not address:
+            raise RuntimeError(f"cannot link {label}: the symbol {symbol} has no address")
+        library.import_symbol(symbol, address)
+    for symbol in exports:
+        library.export_symbol(symbol)
+    try:
         linked = immortal(library.link(_engine(), f"kernel{next(_library_numbers)}"))
+    except RuntimeError as error:
+        raise RuntimeError(f"cannot link {label}: {error}") from None
+    return [linked[symbol] for symbol in exports]
 
+
+def load(label: str, trace: Trace, exports: Sequence[str] = ("entry",)) -> list[int]:
+    """The addresses of `exports`, compiling what `trace` emits unless a cache holds its code."""
+    chosen = target.current()
+    builder = traced(trace, chosen)
+    if not target.runs_here(chosen):  # it is being precompiled, and the program must go on
+        with LOCK:
+            _code(builder.text(), chosen)
+        builder, chosen = traced(trace, chosen._replace(imitated=True)), target.host()
+    source = builder.text()
+    with LOCK:
+        started = time.perf_counter()
+        codegen.check_room()
+        code, action = _code(source, chosen)
+        addresses = _link(label, code, exports, builder.imports)
     if "kernels" in settings.DEBUG:
         settings.debug(f"{action} {label} in {(time.perf_counter() - started) * 1e3:.1f} ms")
     if "ir" in settings.DEBUG:
         settings.debug(f"IR of {label}:\n{source}")
-    return [linked[symbol] for symbol in exports]
+    return addresses
+
+
+def _trial(builder: Builder) -> None:
+    with builder.scope(Function("ptr @entry()")):
+        builder.do(f"ret ptr {builder.call('PyLong_FromLongLong', 'ptr', ('i64', '1'))}")
+
+
+@cache
+def _obstacle() -> str:
+    """Why compiled code cannot run in this process, or ""."""
+    if sys.implementation.name != "cpython" or sys.maxsize < 2**32 or object.__basicsize__ != 16:
+        return "they need 64-bit CPython, in its usual build with the GIL"
+    try:
+        codegen.llvm().check_jit_execution()
+        if not (target.host().is_x86 or "neon" in target.host().features):
+            return f"they need x86-64 or 64-bit Arm, not {target.host().triple}"
+        load("a trial", _trial)
+    except (ImportError, OSError, RuntimeError) as error:
+        return f"{type(error).__name__}: {error}"
+    return ""
+
+
+def obstacle() -> str:
+    """Why kernels are not compiled, or ""."""
+    with LOCK:
+        return _obstacle() if settings.JIT else "RUSHLIGHT_JIT=0"
+
+
+@cache
+def available() -> bool:
+    """Whether kernels can run. If not, every op must take its NumPy form.
+
+    Asking loads LLVM, so ask only once a kernel would pay.
+    """
+    reason = obstacle()
+    if reason and settings.JIT:
+        warnings.warn(
+            f"rushlight cannot run compiled kernels here, and uses its slower NumPy forms "
+            f"({reason}). Set RUSHLIGHT_JIT=0 to silence this.",
+            stacklevel=1,
+        )
+    return not reason
+
+
+def is_in_use() -> bool:
+    """Whether LLVM's cost has been paid already."""
+    return _engine.cache_info().currsize > 0

@@ -13,8 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import settings
-from . import vector_exponentials, vector_maths, vector_powers, vector_trigonometry
+from . import loader, vector_exponentials, vector_maths, vector_powers, vector_trigonometry
 from .control import lanes
 from .kernel import kernel
 from .memory import Array
@@ -148,7 +147,7 @@ def _beyond_numpy(
     def on_arrays(values: Any) -> Any:
         x = np.asarray(values, np.result_type(values, 0.0), order="C")
         out = np.empty(x.shape, x.dtype)
-        if settings.JIT:
+        if loader.available():
             _each(on_values, x.reshape(-1), out.reshape(-1))
         else:
             out.reshape(-1)[:] = [on_number(number) for number in x.reshape(-1).tolist()]

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 from typing import Literal, TypeAlias
 
-from . import target
 from .builder import KernelError, active
 from .control import Lanes, Variable, when
 from .elements import Element, element_of
@@ -106,7 +105,8 @@ class Pointer:
         The locked instructions that end every parallel loop make such stores visible.
         """
         size = self.element.size * index.width
-        if not target.is_zen() or self.spacing != "unit" or index.mask is not None or size < 32:
+        is_zen = active().target.is_zen
+        if not is_zen or self.spacing != "unit" or index.mask is not None or size < 32:
             self[index] = value
             self.prefetch(index, ahead)
             return
@@ -127,7 +127,7 @@ class Pointer:
         Any address is safe. With no distance, it is for a loop that runs straight through memory.
         """
         if ahead is None:
-            if target.is_zen():
+            if active().target.is_zen:
                 return
             ahead = _AHEAD
         if self.spacing == "unit":

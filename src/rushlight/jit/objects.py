@@ -13,8 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from . import loader, target
-from .builder import Function, active, building
+from . import loader
+from .builder import Builder, Function, active
 from .control import Variable, loop, when
 from .kernel import builtin_at
 from .memory import Pointer, python_api, scratch
@@ -98,9 +98,7 @@ class Call:
         self._held, self._holding, self._result = scratch(int64, MOST_HELD), *map(Variable, (0, 0))
 
     def jump(self, label: str) -> None:
-        builder = active()
-        builder.do(f"br label %{label}")
-        builder.label(builder.name("unreachable"))
+        active().leave(f"br label %{label}")
 
     def place(self, label: str) -> None:
         """Where `jump` goes. Only variables, and values from before every jump, are valid here."""
@@ -186,13 +184,15 @@ def _numpy_functions() -> dict[str, int]:
 
 def native_method(body: Callable[[Call], None]) -> Callable[[Any], Callable[..., Any]]:
     """Compile `body`. The result binds it to an owner, as a builtin of any positional arguments."""
-    with building(target.current()) as builder:
+
+    def trace(builder: Builder) -> None:
+        builder.imports |= _numpy_functions()
         with builder.scope(Function("i64 @entry(ptr %self, ptr %arguments, i64 %count)")):
             call = Call()
             body(call)
             call.place("leave")
             call.release(0)
             builder.do(f"ret i64 {call._result.get().ref}")
-        source = builder.text()
-    (address,) = loader.load(body.__name__, source, ["entry"], _numpy_functions())
+
+    (address,) = loader.load(body.__name__, trace)
     return builtin_at(body.__name__, address)

@@ -9,13 +9,12 @@ descheduled worker never delays it. A second caller that finds the pool busy wor
 from __future__ import annotations
 
 import ctypes
-import os
-import sys
 import threading
 from functools import cache
 
-from . import loader, target
-from .builder import Function, active, building
+from ..forking import at_fork
+from . import loader
+from .builder import Builder, Function, active
 from .control import PARALLEL_WORK, POOL_SYMBOL, Variable, loop, repeat_while, when
 from .memory import Pointer
 from .threads import MOST_THREADS, default_count
@@ -45,8 +44,7 @@ _workers = 0
 
 
 def _shared() -> Pointer:
-    active().declarations[POOL_SYMBOL] = f"@{POOL_SYMBOL} = external global i64"
-    return Pointer(emit(f"ptrtoint ptr @{POOL_SYMBOL} to i64", int64), int64)
+    return Pointer(emit(f"ptrtoint ptr {active().address_of(POOL_SYMBOL)} to i64", int64), int64)
 
 
 def _line_of(thread: Value) -> Pointer:
@@ -56,10 +54,10 @@ def _line_of(thread: Value) -> Pointer:
 def _pause(polls: Variable) -> None:
     builder = active()
     polls.set(polls.get() + 1)
-    if builder.target.is_x86:
+    if builder.target.may_use("sse2"):
         builder.call("llvm.x86.sse2.pause", "void")
     with when(polls.get() % _POLLS_A_YIELD == 0):
-        builder.call("SwitchToThread" if sys.platform == "win32" else "sched_yield", "i32")
+        builder.call("SwitchToThread" if builder.target.is_windows else "sched_yield", "i32")
 
 
 def _work(thread: Value) -> None:
@@ -130,16 +128,20 @@ def imports() -> dict[str, int]:
     return {POOL_SYMBOL: ctypes.addressof(_state)}
 
 
+def _trace(builder: Builder) -> None:
+    builder.imports |= imports()
+    with builder.scope(Function("void @run(ptr %task, ptr %captures, i64 %count, i64 %work)")):
+        _run(Value("%count", int64), Value("%work", int64))
+        builder.do("ret void")
+    with builder.scope(Function("void @serve(i64 %thread)")):
+        _serve(Value("%thread", int64))
+        builder.do("ret void")
+
+
 @cache
-def _entry_points() -> list[int]:
-    with building(target.current()) as builder:
-        with builder.scope(Function("void @run(ptr %task, ptr %captures, i64 %count, i64 %work)")):
-            _run(Value("%count", int64), Value("%work", int64))
-            builder.do("ret void")
-        with builder.scope(Function("void @serve(i64 %thread)")):
-            _serve(Value("%thread", int64))
-            builder.do("ret void")
-    return loader.load("the thread pool", builder.text(), ["run", "serve"], imports())
+def entry_points() -> list[int]:
+    """The addresses of what a caller runs, and of what a worker runs."""
+    return loader.load("the thread pool", _trace, ["run", "serve"])
 
 
 def _spawn(thread: int) -> bool:
@@ -151,7 +153,7 @@ def _spawn(thread: int) -> bool:
     ctypes.PYFUNCTYPE(ctypes.c_int, word, ctypes.c_int)(("PyThread_acquire_lock", api))(waker, 1)
     _state[_FIRST_THREAD + thread * _LINE + _WAKER] = waker
     start_thread = ctypes.PYFUNCTYPE(ctypes.c_long, word, word)(("PyThread_start_new_thread", api))
-    serve, chosen = _entry_points()[1], threading.stack_size()
+    serve, chosen = entry_points()[1], threading.stack_size()
     threading.stack_size(max(chosen, _STACK))
     try:
         return bool(start_thread(serve, thread) != -1)
@@ -166,7 +168,7 @@ def start() -> None:
         while _workers < thread_count() - 1 and _spawn(_workers + 1):
             _workers += 1
         _state[_THREADS] = min(thread_count(), _workers + 1)
-        _state[_ENTRY] = _entry_points()[0] if _state[_THREADS] > 1 else 0
+        _state[_ENTRY] = entry_points()[0] if _state[_THREADS] > 1 else 0
 
 
 def thread_count() -> int:
@@ -190,5 +192,4 @@ def _restart_in_child() -> None:
         start()
 
 
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_restart_in_child)
+at_fork(after_in_child=_restart_in_child)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Callable, Hashable
+from functools import partial
 from typing import Any
 
-from . import loader, target
-from .builder import Function, active, building
+from . import loader
+from .builder import Builder, Function, active
 from .values import Operand, Value, as_value, int64
 
 
@@ -29,19 +30,24 @@ class Routine:
 
         def call(*numbers: Operand) -> None:
             if fixed not in self._addresses:
-                self._addresses[fixed] = self._build(fixed, len(numbers))
+                body = partial(self.function, fixed)
+                self._addresses[fixed] = procedure(self.function.__name__, len(numbers), body)
             active().imports[symbol] = self._addresses[fixed]
             active().call(symbol, "void", *[as_value(n, int64).argument for n in numbers])
 
         return call
 
-    def _build(self, fixed: Any, count: int) -> int:
-        names = [f"%number{n}" for n in range(count)]
-        entry = Function(f"void @entry({', '.join(f'i64 {name}' for name in names)})")
-        with building(target.current()) as builder, builder.scope(entry):
-            self.function(fixed, *[Value(name, int64) for name in names])
+
+def procedure(label: str, count: int, body: Callable[..., None]) -> int:
+    """The address of a function of `count` int64, which returns nothing."""
+    names = [f"%number{n}" for n in range(count)]
+
+    def trace(builder: Builder) -> None:
+        with builder.scope(Function(f"void @entry({', '.join(f'i64 {name}' for name in names)})")):
+            body(*[Value(name, int64) for name in names])
             builder.do("ret void")
-        return loader.load(self.function.__name__, builder.text(), ["entry"], builder.imports)[0]
+
+    return loader.load(label, trace)[0]
 
 
 routine = Routine

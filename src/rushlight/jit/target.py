@@ -3,28 +3,30 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import sys
 from functools import cache
 from typing import NamedTuple
 
 from .. import settings
 
-# RUSHLIGHT_CPU's values on x86-64: LLVM's name for the level, and features that it implies.
-_X86_LEVELS = {
-    "baseline": ("x86-64", ()),
-    "avx2": ("x86-64-v3", ("avx2", "fma", "f16c", "bmi2")),
-    "avx512": ("x86-64-v4", ("avx2", "fma", "f16c", "avx512f", "avx512bw", "avx512vl")),
-}
-
 
 class Target(NamedTuple):
     triple: str
     cpu: str
     features: frozenset[str]
+    #: Whether memory is best read and written as on AMD's CPUs.
+    is_zen: bool = False
+    #: Whether the code has this CPU's tiles and vector widths, but must run on another.
+    imitated: bool = False
 
     @property
     def is_x86(self) -> bool:
         return self.triple.startswith("x86_64")
+
+    @property
+    def is_windows(self) -> bool:
+        return "windows" in self.triple
 
     @property
     def width(self) -> int:
@@ -36,15 +38,35 @@ class Target(NamedTuple):
         """How many vector registers there are."""
         return 16 if self.is_x86 and self.width < 16 else 32
 
+    def may_use(self, feature: str) -> bool:
+        """Whether code may name that feature's own instructions."""
+        return feature in self.features and not self.imitated
+
     @property
     def converts_half(self) -> bool:
         """Whether float16 converts in hardware; otherwise LLVM would call a support library."""
-        return not self.is_x86 or "f16c" in self.features
+        return self.may_use("f16c") or self.may_use("neon")
 
     @property
     def rounds_vectors(self) -> bool:
         """Whether floor and its kin are instructions."""
-        return not self.is_x86 or bool({"sse4.1", "avx2"} & self.features)
+        return self.may_use("sse4.1") or self.may_use("neon")
+
+
+_AVX2 = "sse2 sse4.1 avx2 fma f16c bmi2"
+_AVX512 = f"{_AVX2} avx512f avx512bw avx512dq avx512vl"
+#: The CPUs that can be named, best first: the architecture, LLVM's name, and the features.
+LEVELS = {
+    "zen4": ("x86_64", "x86-64-v4", f"{_AVX512} avx512vnni avx512bf16"),
+    "avx512-bf16": ("x86_64", "x86-64-v4", f"{_AVX512} avx512vnni avx512bf16"),
+    "avx512-vnni": ("x86_64", "x86-64-v4", f"{_AVX512} avx512vnni"),
+    "avx512": ("x86_64", "x86-64-v4", _AVX512),
+    "zen2": ("x86_64", "x86-64-v3", _AVX2),
+    "avx2": ("x86_64", "x86-64-v3", _AVX2),
+    "baseline": ("x86_64", "x86-64", "sse2"),
+    "neon-dotprod": ("aarch64", "generic", "neon dotprod"),
+    "neon": ("aarch64", "generic", "neon"),
+}
 
 
 def _arm_has_dot_products() -> bool:
@@ -56,31 +78,54 @@ def _arm_has_dot_products() -> bool:
 
 
 @cache
-def current() -> Target:
-    """The host, or the lesser CPU that RUSHLIGHT_CPU names."""
+def host() -> Target:
+    """The CPU that this process runs on."""
     import llvmlite.binding as llvm
 
-    features = frozenset(name for name, has in llvm.get_host_cpu_features().items() if has)
-    triple = llvm.get_process_triple()
-    if triple.startswith(("aarch64", "arm64")) and _arm_has_dot_products():
-        features |= {"dotprod"}
-    host = Target(triple, llvm.get_host_cpu_name(), features)
-    if not settings.CPU:
-        return host
-    if not host.is_x86 or settings.CPU not in _X86_LEVELS:
-        raise ValueError(
-            f"RUSHLIGHT_CPU={settings.CPU!r}: on x86-64 choose one of {list(_X86_LEVELS)}; "
-            "other machines use their own CPU"
-        )
-    cpu, needed = _X86_LEVELS[settings.CPU]
-    if missing := set(needed) - features:
-        raise ValueError(f"RUSHLIGHT_CPU={settings.CPU!r}: this CPU lacks {sorted(missing)}")
-    return Target(host.triple, cpu, frozenset(needed))
+    try:
+        features = {name for name, has in llvm.get_host_cpu_features().items() if has}
+    except RuntimeError:  # LLVM cannot ask every system
+        features = set()
+    triple, cpu = llvm.get_process_triple(), llvm.get_host_cpu_name()
+    if triple.startswith(("aarch64", "arm64")):
+        features |= {"neon", "dotprod"} if _arm_has_dot_products() else {"neon"}
+    return Target(triple, cpu, frozenset(features), cpu.startswith("znver"))
+
+
+def named(level: str) -> Target:
+    """One of the `LEVELS`, under this operating system."""
+    if level not in LEVELS:
+        raise ValueError(f"{level!r} is not a CPU target: choose one of {', '.join(LEVELS)}")
+    architecture, cpu, features = LEVELS[level]
+    triple = f"{architecture}-{host().triple.partition('-')[2]}"
+    return Target(triple, cpu, frozenset(features.split()), level.startswith("zen"))
+
+
+def runs_here(target: Target) -> bool:
+    return target.features <= host().features
+
+
+def _best_precompiled() -> str:
+    for level in LEVELS if settings.PRECOMPILED else ():
+        suits = runs_here(named(level)) and (host().is_zen or not named(level).is_zen)
+        if suits and os.path.isdir(os.path.join(settings.PRECOMPILED, level)):
+            return level
+    return ""
 
 
 @cache
-def is_zen() -> bool:
-    """Whether the host is one of AMD's, whatever instructions we compile for."""
-    import llvmlite.binding as llvm
+def level() -> str:
+    """The name of the CPU to compile for, or "" for the host as it is."""
+    return settings.CPU or _best_precompiled()
 
-    return bool(llvm.get_host_cpu_name().startswith("znver"))
+
+@cache
+def current() -> Target:
+    """What RUSHLIGHT_CPU names, else the best that has precompiled kernels, else the host."""
+    if not level():
+        return host()
+    chosen = named(level())
+    if not (runs_here(chosen) or settings.PRECOMPILING):
+        missing = ", ".join(sorted(chosen.features - host().features))
+        raise ValueError(f"RUSHLIGHT_CPU={level()!r}: this CPU lacks {missing}")
+    return chosen

@@ -66,7 +66,7 @@ def _power_of_two(n: Value, type: Type) -> Value:
 
 def _scaled(x: Value, n: Value) -> Value:
     """x * 2**n, rounded once."""
-    if x.type == float32 and x.lanes == active().target.width == 16:
+    if x.type == float32 and x.lanes == 16 and active().target.may_use("avx512f"):
         every_lane, usual_rounding = ("i16", "-1"), ("i32", "4")
         operands = x.argument, n.to(float32).argument, x.argument, every_lane, usual_rounding
         return Value(

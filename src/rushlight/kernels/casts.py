@@ -6,14 +6,14 @@ from functools import cache
 
 import numpy as np
 
-from .. import settings
+from ..jit import loader
 from ..jit.elements import ELEMENTS
 
 
 @cache
 def compiled(dtype: np.dtype) -> bool:
-    """Whether kernels can read and write this dtype."""
-    return settings.JIT and dtype.name in ELEMENTS
+    """Whether kernels can read and write this dtype. Asking loads LLVM, so test sizes first."""
+    return dtype.name in ELEMENTS and loader.available()
 
 
 @cache

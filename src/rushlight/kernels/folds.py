@@ -106,8 +106,8 @@ def _fold_across(ufunc: np.ufunc, find: bool, out: np.ndarray, x: np.ndarray) ->
 
 def reduce(ufunc: np.ufunc, out: np.ndarray, x: np.ndarray, axes: tuple[int, ...]) -> None:
     """`ufunc.reduce` over sorted axes, into `out`, with or without those axes."""
-    suits = out.dtype.kind != "b" and out.flags.c_contiguous and casts.compiled(out.dtype)
-    if not suits or (merged := _around(x, axes)) is None:
+    merged = _around(x, axes) if out.dtype.kind != "b" and out.flags.c_contiguous else None
+    if merged is None or not casts.compiled(out.dtype):
         x = casts.widened(x)
         total = ufunc.reduce(
             x, axes, out.dtype if ufunc in (np.add, np.multiply) else None, keepdims=True

@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import settings
-from ..jit import pool
+from ..jit import loader, pool
 from . import buffers
 from .butterflies import RADICES, WIDEST, fourier
 from .pointwise import LARGE, copy
@@ -97,7 +96,7 @@ def _split(n: int) -> int | None:
 
 
 def _is_large(x: np.ndarray) -> bool:
-    return settings.JIT and x.size >= LARGE
+    return x.size >= LARGE and loader.available()
 
 
 def _dense(x: np.ndarray, dtype: Any = None) -> np.ndarray:

@@ -18,8 +18,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..jit import loader, maths, target
-from ..jit.builder import Function, building
+from ..jit import maths
 from ..jit.language import (
     ELEMENTS,
     Array,
@@ -38,6 +37,7 @@ from ..jit.language import (
     vector_width,
 )
 from ..jit.memory import Spacing
+from ..jit.routines import procedure
 from .pointwise import PIECE, positions
 
 #: The longest row that is reduced. Values that a later pass needs wait on the stack.
@@ -234,12 +234,10 @@ def compiled(recipe: Recipe) -> Callable[[np.ndarray], None]:
 @lru_cache(maxsize=1024)
 def epilogue(recipe: Recipe) -> int:
     """The address of a function that applies a recipe of two axes to one block of them."""
-    names = "table", "top", "rows", "left", "columns"
-    header = f"void @epilogue({', '.join(f'i64 %{name}' for name in names)})"
-    with building(target.current()) as builder, builder.scope(Function(header)):
-        address, top, rows, left, columns = (Value(f"%{name}", int64) for name in names)
+
+    def body(address: Value, top: Value, rows: Value, left: Value, columns: Value) -> None:
         table = _Table(recipe, address)
         for row in loop(top, top + rows):
             _Row(table, [row]).run(left, left + columns)
-        builder.do("ret void")
-    return loader.load("an epilogue", builder.text(), ["epilogue"], {})[0]
+
+    return procedure("an epilogue", 5, body)

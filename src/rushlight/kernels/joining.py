@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import settings
+from ..jit import loader
 from ..jit.language import Array, ArrayHeader, List, kernel, loop, python_api
 from .pointwise import _merge_axes, listed_launch
 
@@ -40,7 +40,7 @@ def join_launch(
     for array in arrays:
         *outer, (count, *steps) = _merge_axes(array.shape, [out.strides, array.strides])
         in_runs = count == 1 or steps == [out.itemsize] * 2
-        if not (settings.JIT and array.size and in_runs) or len(outer) > _OUTER:
+        if not (array.size and in_runs and len(outer) <= _OUTER and loader.available()):
             return None
         axes = [[1, 0, 0]] * (_OUTER - len(outer)) + outer
         table.append([count * out.itemsize, start, *[n for axis in axes for n in axis]])

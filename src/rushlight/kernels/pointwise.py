@@ -11,8 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import settings
-from ..jit import maths
+from ..jit import loader, maths
 from ..jit.complex_values import PARTS, ComplexPointer
 from ..jit.language import (
     ELEMENTS,
@@ -258,7 +257,7 @@ def compiled_when_hot(
     def warming(*arrays: np.ndarray) -> None:
         nonlocal launch, left
         left -= 1
-        if left <= 0 and "llvmlite.binding" in sys.modules:
+        if left <= 0 and loader.is_in_use():
             launch, left = prepare(*arrays) or launch, sys.maxsize
             listed[:] = getattr(launch, "listed", ())
         launch(*arrays)
@@ -272,7 +271,7 @@ def run_arithmetic(formula: Formula, out: np.ndarray, operands: Sequence[Any]) -
     arrays = [out, *(operand for operand in operands if type(operand) is np.ndarray)]
     numbers = operands[len(arrays) - 1 :]
     alike = out.dtype.name in PARTS and all(array.dtype == out.dtype for array in arrays)
-    if not (settings.JIT and alike and all(type(number) in (int, float) for number in numbers)):
+    if not (alike and all(type(n) in (int, float) for n in numbers) and loader.available()):
         return False
     layouts = [(out.dtype, out.dtype, array.shape, array.strides) for array in arrays]
     native, geometry = _prepare(formula, (*layouts, *[(out.dtype, float)] * len(numbers)))

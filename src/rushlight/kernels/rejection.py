@@ -12,8 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from .. import settings
-from ..jit import maths
+from ..jit import loader, maths
 from ..jit.language import Array, Variable, float64, int64, kernel, repeat_while, when
 from .twister import Stream
 
@@ -241,7 +240,7 @@ def sample(stream: Stream, sampler: Sampler, out: np.ndarray, a: np.ndarray, b: 
         fractions = stream.fractions(min(4 * (out.size - done), _BLOCK) + slack, double=True)
         progress = np.array([0, 0, math.nan if spare is None else spare])
         rest = out[done:], a[done:], b[done:], progress
-        if settings.JIT and _drawn > _PATIENCE:
+        if _drawn > _PATIENCE and loader.available():
             fill(sampler, fractions, *rest)
         else:
             _fill(sampler, Flow(False, fractions, progress[2]), *rest)

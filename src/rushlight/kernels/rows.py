@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import settings
-from ..jit import pool
+from ..jit import loader, pool
 from ..jit.language import Array, kernel, lanes, parallel
 from . import buffers
 from .indexing import check_positions
@@ -47,7 +46,7 @@ def take_rows(x: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def _suits_kernel(row_bytes: int) -> bool:
     # With one thread, as in a loader's worker, the gain would not pay for loading LLVM.
     fits = _NARROWEST <= row_bytes <= _WIDEST and not row_bytes % _WORD.itemsize
-    return fits and settings.JIT and pool.thread_count() > 1
+    return fits and pool.thread_count() > 1 and loader.available()
 
 
 def _words(x: np.ndarray) -> np.ndarray:

@@ -152,18 +152,18 @@ def sum_launch(
     if not (usual and x.flags.c_contiguous and out.flags.c_contiguous):
         return None
     kept, count = out.size, x.size // out.size
-    compiled = casts.compiled(x.dtype)
     if axes == tuple(range(x.ndim - len(axes), x.ndim)):
         matrix, column = (kept, count), (kept, 1)
-        if x.size < LARGE and not (compiled and x.size >= MEDIUM and kept >= _MANY_ROWS):
+        many_rows = x.size >= MEDIUM and kept >= _MANY_ROWS
+        if x.size < LARGE and not (many_rows and casts.compiled(x.dtype)):
             # NumPy adds neighbours in pairs, which is as accurate as the kernels are.
             return lambda out, x: np.add.reduce(x.reshape(matrix), 1, out=out.reshape(kept))
-        if compiled and folds.SHORT <= count <= _CHUNK:
+        if folds.SHORT <= count <= _CHUNK and casts.compiled(x.dtype):
             rows = sum_rows.specialise(identity, x.reshape(matrix), out.reshape(column))
             return lambda out, x: rows(x.reshape(matrix), out.reshape(column))
         return None
-    one_slab = compiled and x.size >= MEDIUM and count <= _SLAB and kept >= folds.NARROW
-    if not one_slab or axes != tuple(range(len(axes))):
+    one_slab = x.size >= MEDIUM and count <= _SLAB and kept >= folds.NARROW
+    if not one_slab or axes != tuple(range(len(axes))) or not casts.compiled(x.dtype):
         return None
     block, row = (1, count, kept), (1, 1, kept)
     columns = sum_columns.specialise(identity, x.reshape(block), out.reshape(row))

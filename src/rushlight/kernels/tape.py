@@ -43,11 +43,9 @@ _TRIPS_A_PAUSE = 1024  # of loops, between chances for signals and other threads
 
 
 def _pause() -> None:
-    builder = active()
     python_api("PyEval_RestoreThread", python_api("PyEval_SaveThread"))
     with when(python_api("PyErr_CheckSignals") & 0xFFFFFFFF != 0):
-        builder.do("ret ptr null")
-        builder.label(builder.name("unreachable"))
+        active().leave("ret ptr null")
 
 
 @kernel
@@ -72,8 +70,7 @@ def _play(known: List, tape: Array, patches: Array, calls: List, slots: Array, g
             slots[slots.shape[0] - 1], call = a, List(calls[a])
             result = python_api("PyObject_Call", call[0], call[1], 0)
             with when(result == 0):
-                active().do("ret ptr null")
-                active().label(active().name("unreachable"))
+                active().leave("ret ptr null")
             python_api("Py_DecRef", result)
         with when(kind == POINT):
             slots[a] = slots[b] + c

@@ -4,16 +4,14 @@ from __future__ import annotations
 
 import ctypes
 import math
-import os
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
 
-from .. import settings
-from ..jit import maths
+from ..forking import lock_that_forks_wait_for
+from ..jit import loader, maths
 from ..jit.language import (
     Array,
     Lanes,
@@ -44,11 +42,7 @@ _TRIALS = 1024  # are drawn at a time
 
 #: Held for the whole of a draw, so that it takes one unbroken run of its stream. All streams share
 #: it, which lets a fork wait until none is half way through a draw.
-LOCK = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=LOCK.acquire, after_in_parent=LOCK.release, after_in_child=LOCK.release
-    )
+LOCK = lock_that_forks_wait_for()
 
 
 def _twist(state: Array) -> None:
@@ -182,7 +176,7 @@ class Stream:
             self._bits = np.random.MT19937(0)
         self._bits.state = {"bit_generator": "MT19937", "state": {"key": key, "pos": position}}
         self._started = True
-        if first and settings.JIT:
+        if first:
             memory = (ctypes.c_uint32 * (WORDS + 1)).from_address(self._bits.ctypes.state_address)
             view = np.ctypeslib.as_array(memory)
             # NumPy publishes the address but not the layout, so it is checked.
@@ -192,7 +186,7 @@ class Stream:
         """The next words, as uint32."""
         if not self._started:
             self.seek(*self.tell())
-        if count < _COMPILED_FROM or self._state is None:
+        if count < _COMPILED_FROM or self._state is None or not loader.available():
             raw: np.ndarray = self._bits.random_raw(count)
             return raw.astype(np.uint32)
         out = np.empty(count, np.uint32)

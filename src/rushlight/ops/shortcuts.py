@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .. import settings
 from ..core.dtypes import float32, float64, int64
 from ..core.history import edge_of, make_node, record
 from ..core.replay import replayed
 from ..core.schema import NUMBERS
 from ..core.state import local
 from ..core.tensor import Tensor, wrap
+from ..jit import loader
 from ..kernels import buffers
 from ..kernels.pointwise import LARGE, SMALL, prepare_alike
 from ..kernels.quiet import quiet
@@ -50,14 +50,14 @@ def _call_and_limit(family: Family, defaults: tuple[Any, ...]) -> tuple[Form, in
 
 def _on_large(family: Family, defaults: tuple[Any, ...]) -> Form:
     """What gives the result for arrays beyond the limit, of which the first has its shape."""
-    direct = family.compiled and settings.JIT and all(type(n) in (int, float) for n in defaults)
+    direct = family.compiled and all(type(n) in (int, float) for n in defaults)
     op, formula = family.ops[0], family.formula
     numbers = tuple(map(float, defaults)) if direct else ()
 
     def call(dtype: Any, *operands: Any) -> np.ndarray:
         x, last = operands[0], operands[-1]
         out = buffers.empty(x.shape, x.dtype)
-        alike = type(last) is np.ndarray and last.shape == x.shape
+        alike = type(last) is np.ndarray and last.shape == x.shape and loader.available()
         if direct and alike and not (family.prefer_ufunc and family.prefer_ufunc(dtype, *operands)):
             native, geometry = prepare_alike(formula, x.dtype, x.size, len(operands), len(numbers))
             native([out, *operands], geometry, *numbers)

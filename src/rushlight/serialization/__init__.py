@@ -1,8 +1,6 @@
 """Checkpoints in PyTorch's formats, written atomically and read safely. See docs/checkpoints.md."""
 
 from collections.abc import Callable as _Callable
-from mmap import MAP_PRIVATE as MAP_PRIVATE
-from mmap import MAP_SHARED as MAP_SHARED
 from typing import Any as _Any
 
 from ..core.devices import device as _device
@@ -10,6 +8,8 @@ from ._allowed import add_safe_globals, clear_safe_globals, get_safe_globals, sa
 from ._load import get_unsafe_globals_in_checkpoint, load
 from ._locations import default_restore_location, location_tag
 from ._names import _get_layout as _get_layout
+from ._options import MAP_PRIVATE as MAP_PRIVATE
+from ._options import MAP_SHARED as MAP_SHARED
 from ._options import (
     get_crc32_options,
     get_default_mmap_options,

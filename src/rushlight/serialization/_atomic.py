@@ -18,6 +18,7 @@ _FLUSH_EVERY = 16 << 20
 _SYNC_FILE_RANGE_WRITE = 2
 _FORBIDDEN = (errno.EACCES, errno.EPERM, errno.EROFS)
 _MOUNTED = (errno.EBUSY, errno.EXDEV)
+_BYTES = os.O_RDWR | getattr(os, "O_BINARY", 0)
 
 
 class _NoFolder(FileNotFoundError, RuntimeError):
@@ -94,22 +95,23 @@ class _Draft:
     """A new file. Where it can, it has no name until it is whole, so a kill leaves no litter."""
 
     def __init__(self, folder: str, mode: int, cleanup: ExitStack) -> None:
-        self._folder, self._mode, self._cleanup = folder, mode, cleanup
+        self._folder, self._mode = folder, mode
         self._name = f".rushlight-{os.urandom(8).hex()}.tmp"
         self._path = os.path.join(folder, self._name)
         self._kept = False
         cleanup.callback(self._remove)
+        self._open = cleanup.enter_context(ExitStack())
         try:
-            self.fd = os.open(folder, os.O_TMPFILE | os.O_RDWR, mode)
+            self.fd = os.open(folder, os.O_TMPFILE | _BYTES, mode)
             self._named = False
-            cleanup.callback(os.close, self.fd)
+            self._open.callback(os.close, self.fd)
         except (AttributeError, OSError):
             self._create()
 
     def _create(self) -> None:
-        self.fd = os.open(self._path, os.O_CREAT | os.O_EXCL | os.O_RDWR, self._mode)
+        self.fd = os.open(self._path, os.O_CREAT | os.O_EXCL | _BYTES, self._mode)
         self._named = True
-        self._cleanup.callback(os.close, self.fd)
+        self._open.callback(os.close, self.fd)
 
     def _remove(self) -> None:
         if not self._kept:
@@ -126,7 +128,15 @@ class _Draft:
                 self._create()
                 _inherit(self.fd, unnamed, os.fstat(unnamed))
                 _copy(unnamed, self.fd)
-        os.replace(self._path, target)
+        if os.name != "nt":
+            return os.replace(self._path, target)
+        self._open.close()  # Windows renames no file that is open
+        try:
+            os.replace(self._path, target)
+        except OSError:
+            self.fd = os.open(self._path, _BYTES)
+            self._open.callback(os.close, self.fd)
+            raise
 
     def overwrite(self, target: str) -> None:
         """After `rename` has failed, copy into the target's own file."""
@@ -151,9 +161,9 @@ def _descriptor(folder: str) -> Iterator[int]:
 def _inherit(fd: int, original: str | int, old: os.stat_result) -> None:
     """Take the owner, permissions and attributes of a file, as far as the system allows."""
     for owner, group in ((-1, old.st_gid), (old.st_uid, -1)):
-        with suppress(OSError):
+        with suppress(OSError, AttributeError):
             os.fchown(fd, owner, group)
-    with suppress(OSError):
+    with suppress(OSError, AttributeError):
         os.fchmod(fd, stat.S_IMODE(old.st_mode))
     with suppress(OSError, AttributeError):
         for name in os.listxattr(original):
@@ -162,10 +172,10 @@ def _inherit(fd: int, original: str | int, old: os.stat_result) -> None:
 
 
 def _copy(source: int, destination: int) -> None:
-    write, offset = _Writer(destination), 0
-    while piece := os.pread(source, PIECE, offset):
+    write = _Writer(destination)
+    os.lseek(source, 0, os.SEEK_SET)
+    while piece := os.read(source, PIECE):
         write(piece)
-        offset += len(piece)
     _sync(destination)
 
 
@@ -179,7 +189,7 @@ def _sync(fd: int) -> None:
 
 @cache
 def _sync_file_range() -> Callable[..., int] | None:
-    function = getattr(ctypes.CDLL(None), "sync_file_range", None)
+    function = getattr(ctypes.CDLL(None), "sync_file_range", None) if os.name == "posix" else None
     if function is not None:
         function.argtypes = ctypes.c_int, ctypes.c_int64, ctypes.c_int64, ctypes.c_uint
     return function

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
-from mmap import MAP_PRIVATE, MAP_SHARED
+import mmap
+
+# Windows has the two ways of mapping, but no such names for them.
+MAP_PRIVATE: int = getattr(mmap, "MAP_PRIVATE", 2)
+MAP_SHARED: int = getattr(mmap, "MAP_SHARED", 1)
 
 _compute_crc32 = True
 _mmap_flags = MAP_PRIVATE

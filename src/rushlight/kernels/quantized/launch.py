@@ -8,8 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ... import settings
-from ...jit import target
+from ...jit import loader, target
 from ...jit.language import Fixed
 from .. import buffers, casts
 from ..pointwise import listed_launch
@@ -34,7 +33,8 @@ def _code(dtype: np.dtype) -> Code:
 def _format(dtype: np.dtype, columns: int, groups: int) -> Format | None:
     code = _code(dtype)
     group = columns // groups if groups > 1 or code is INT4 else 0
-    return Format(code, group) if settings.JIT and columns and not group % GROUP_UNIT else None
+    suits = columns and not group % GROUP_UNIT and loader.available()
+    return Format(code, group) if suits else None
 
 
 @cache

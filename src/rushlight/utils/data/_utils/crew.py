@@ -21,7 +21,9 @@ from collections.abc import Callable, Iterator
 from multiprocessing.util import Finalize
 from typing import Any
 
+from ....core import segments
 from ....core.tensor import Tensor
+from ....forking import at_fork
 from ....multiprocessing import _lifetime, _parcel
 from .channel import Channel
 from .fetch import Recipe
@@ -96,7 +98,7 @@ def _let_go_in_child() -> None:
         worker.let_go()
 
 
-os.register_at_fork(after_in_child=_let_go_in_child)
+at_fork(after_in_child=_let_go_in_child)
 
 
 def _dismiss(workers: list[_Worker]) -> None:
@@ -124,6 +126,7 @@ class Crew:
         init_fn: Callable[[int], Any] | None,
         context: Any,
     ) -> None:
+        segments.check_system("DataLoader with num_workers above 0")
         context = context or multiprocessing.get_context()
         parcel, tether = (
             _parcel.Parcel(recipe, init_fn),

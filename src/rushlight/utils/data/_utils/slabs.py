@@ -12,7 +12,6 @@ from __future__ import annotations
 
 import copy
 import io
-import os
 import pickle
 import weakref
 from collections import deque
@@ -25,6 +24,7 @@ from ....core import handover, segments
 from ....core.segments import Segment
 from ....core.storage import UntypedStorage, storage_on
 from ....core.tensor import Spec, Tensor, place
+from ....forking import at_fork
 from ....kernels import buffers
 
 _ALIGNMENT = 64
@@ -41,7 +41,7 @@ def _count_fork() -> None:
     _forks += 1
 
 
-os.register_at_fork(before=_count_fork)
+at_fork(before=_count_fork)
 
 
 class Packed(NamedTuple):
