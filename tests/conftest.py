@@ -1,7 +1,22 @@
+import importlib
+
 import pytest
 
 import rushlight
 from rushlight.core.state import HOOKS_IN_USE, local
+
+MODES = {"--guard-pages": "guard_pages", "--cross-compile": "cross_compiling"}
+
+
+def pytest_addoption(parser):
+    for option, module in MODES.items():
+        parser.addoption(option, action="store_true", help=f"see tests/{module}.py")
+
+
+def pytest_configure(config):
+    for option, module in MODES.items():
+        if config.getoption(option):
+            importlib.import_module(module).install()
 
 
 @pytest.fixture

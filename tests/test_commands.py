@@ -1,12 +1,13 @@
-"""`rushlight check`, `info` and `clear-cache`, and the limits of the cache."""
+"""`rushlight check`, `info`, `precompile` and `clear-cache`, and the limits of the cache."""
 
 import os
+import subprocess
 import sys
 
 import pytest
 
-from rushlight import cli
-from rushlight.jit import cache
+from rushlight import cli, settings
+from rushlight.jit import cache, target
 
 
 @pytest.fixture
@@ -66,3 +67,54 @@ def test_code_that_another_user_could_write_is_not_loaded(folder):
     assert cache.read(name) == b"code"
     (folder / f"{name}.o").chmod(0o666)
     assert cache.read(name) is None
+
+
+PROGRAM = """
+import torch
+x = torch.ones(300, 300, requires_grad=True)
+for n in range(3000):  # enough to be replayed
+    n < 20 and (x @ x).softmax(1).sum().backward()
+    total = (x[0].detach() * 2).sum()
+print(total.item())
+"""
+needs_kernels = pytest.mark.skipif(not settings.JIT, reason="there are no kernels")
+
+
+def launched(*words, **variables):
+    variables = {**os.environ, "RUSHLIGHT_CPU": "", **{k: str(v) for k, v in variables.items()}}
+    command = [sys.executable, "-m", "rushlight", *words]
+    return subprocess.run(command, env=variables, capture_output=True, text=True)
+
+
+@needs_kernels
+def test_precompiled_kernels_spare_another_machine_all_compiling(tmp_path):
+    ready, own = tmp_path / "ready", tmp_path / "own"
+    ours, other = ("baseline", "neon") if target.host().is_x86 else ("neon", "baseline")
+    short = PROGRAM.replace("3000", "2")
+    done = launched("precompile", f"--cpu={ours},{other}", ready, "-c", short, OMP_NUM_THREADS=1)
+    assert done.stdout.split()[:2] == ["600.0"] * 2, done.stderr
+    assert sorted(os.listdir(ready)) == ["baseline", "neon"]
+    before = {path: path.stat().st_mtime_ns for path in ready.rglob("*")}
+
+    there = {"RUSHLIGHT_PRECOMPILED": ready, "RUSHLIGHT_CACHE_DIR": own}
+    assert f", {ours}, " in launched("info", **there).stdout
+    done = launched("run", "-c", PROGRAM, RUSHLIGHT_DEBUG="kernels", OMP_NUM_THREADS=2, **there)
+    assert done.stdout == "600.0\n" and "loaded the thread pool" in done.stderr
+    assert "compiled" not in done.stderr and not own.exists()
+    launched("run", "-c", "import torch; torch.ones(10**5).erfc()", **there)
+    assert os.listdir(own)  # what is missing goes to the user's cache
+    assert before == {path: path.stat().st_mtime_ns for path in ready.rglob("*")}
+
+
+@needs_kernels
+@pytest.mark.parametrize(
+    ("words", "problem"),
+    [
+        (["--cpu", "z80", "{}", "-c", "pass"], "'z80' is not a CPU target"),
+        (["{}", "-c", "import torch; torch.ones(10**5); exit(4)"], "ended with status 4"),
+        (["{}"], "needs a folder, and then a script"),
+    ],
+)
+def test_a_failed_precompile_says_why_and_writes_nothing(tmp_path, words, problem):
+    done = launched("precompile", *(word.format(tmp_path) for word in words))
+    assert done.returncode and problem in done.stderr and not os.listdir(tmp_path)

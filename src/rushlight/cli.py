@@ -75,12 +75,12 @@ def _switch(command: str) -> int:
 def _precompile(words: list[str]) -> int:
     from rushlight import precompiling
 
-    names = None
+    names: str | None = None
     match words:
         case [option, *rest] if option.startswith("--cpu="):
             names, words = option.removeprefix("--cpu="), rest
-        case ["--cpu", names, *words]:
-            pass
+        case ["--cpu", chosen, *rest]:
+            names, words = chosen, rest
     if len(words) < 2 or words[0].startswith("-") or words[1] == "-":
         return _refuse("precompile needs a folder, and then a script, -m MODULE or -c CODE")
     try:

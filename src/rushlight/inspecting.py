@@ -36,12 +36,13 @@ def _about_kernels() -> dict[str, str]:
 def info() -> int:
     lines = {name: _version(name) for name in ("rushlight", "numpy", "llvmlite")}
     lines["Python"] = f"{platform.python_version()} ({sys.executable})"
+    kept = _cache_summary()  # before trying the compiler adds to it
     try:
         lines |= _about_kernels()
     except ValueError as error:  # RUSHLIGHT_CPU is wrong
         print(f"rushlight info: {error}", file=sys.stderr)
         return 1
-    lines |= {"threads": str(pool.thread_count()), "cache": _cache_summary()}
+    lines |= {"threads": str(pool.thread_count()), "cache": kept}
     print("\n".join(f"{name:10}{value}" for name, value in lines.items()))
     return 0
 

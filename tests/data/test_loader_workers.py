@@ -320,6 +320,7 @@ def test_a_loader_runs_inside_transforms_and_traces(workers, replacement):
     rows = Computed(lambda index: torch.ones(2) * index, 5)
     loader = data.DataLoader(rows, 2, sampler=data.RandomSampler(rows, replacement))
     loader.num_workers, loader.prefetch_factor = workers, 2 if workers else None
+    loader.multiprocessing_context = "fork" if workers else None
 
     def loss(w):
         torch.manual_seed(0)

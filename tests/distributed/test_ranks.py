@@ -118,7 +118,8 @@ def collate(batch):
         dist.barrier()
     except dist.DistError as error:
         return dist.get_rank(), str(error)
-(found,) = torch.utils.data.DataLoader([0], num_workers=1, collate_fn=collate)
+forking = dict(num_workers=1, multiprocessing_context="fork")
+(found,) = torch.utils.data.DataLoader([0], collate_fn=collate, **forking)
 assert found[0] == rank and "forked" in found[1]
 """
     )
@@ -181,7 +182,7 @@ def test_torchrun_shows_the_rank_to_a_program_that_is_not_python():
 def test_the_ranks_of_a_host_share_its_cores(monkeypatch):
     monkeypatch.setattr(os, "cpu_count", lambda: 12)
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: range(12), raising=False)
-    monkeypatch.setattr(threads, "_cgroup_quota", lambda: 99)
+    monkeypatch.setattr(threads, "cgroup_quota", lambda: 99)
     slurm = {"PMIX_RANK": 9, "SLURM_PROCID": 9, "SLURM_STEP_NUM_TASKS": 11, "SLURM_LOCALID": 1}
     for name, value in (
         slurm | {"SLURM_NODEID": 2, "SLURM_STEP_TASKS_PER_NODE": "4(x2),3"}

@@ -191,13 +191,14 @@ def test_more_may_lie_idle_while_much_is_in_use(monkeypatch):
 
 def test_workers_have_room_whatever_stack_size_the_program_chose():
     code = """
-import threading
+import platform, threading
 import rushlight as torch
-threading.stack_size(64 << 10)
+small = (128 if platform.machine() == "aarch64" else 64) << 10  # the least allowed there
+threading.stack_size(small)
 torch.set_num_threads(2)
 a = torch.ones(300, 500, dtype=torch.float64)
 assert all((a @ a.T == 500).all() for _ in range(50))
-assert threading.stack_size() == 64 << 10
+assert threading.stack_size() == small
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 

@@ -13,6 +13,7 @@ from typing import Any
 # The interpreter calls this very function for `python -m`. The public `run_module` differs: it
 # takes `__main__` and `sys.argv` away again before threads and `atexit` handlers have finished.
 _run_module_as_main = runpy._run_module_as_main  # type: ignore[attr-defined]
+_NOT_CACHED = {"__cached__": None} if sys.version_info < (3, 15) else {}
 
 
 def run_module(name: str, arguments: list[str], /) -> None:
@@ -32,7 +33,7 @@ def run_path(path: str, arguments: list[str], /) -> None:
     argv = [path, *arguments]
     if path == "-":
         namespace = _become_main(argv, search_first="")
-        namespace.update(__file__="<stdin>", __cached__=None)
+        namespace.update(_NOT_CACHED, __file__="<stdin>")
         exec(compile(sys.stdin.buffer.read(), "<stdin>", "exec"), namespace)
         return
 
@@ -52,7 +53,7 @@ def run_path(path: str, arguments: list[str], /) -> None:
         print(f"rushlight: can't open file {location!r}: {reason}", file=sys.stderr)
         raise SystemExit(2) from None
     namespace = _become_main(argv, search_first=os.path.dirname(os.path.realpath(location)))
-    namespace.update(__file__=location, __cached__=None)
+    namespace.update(_NOT_CACHED, __file__=location)
     if path.endswith(".pyc"):
         loader = namespace["__loader__"] = SourcelessFileLoader("__main__", location)
         code: Any = loader.get_code("__main__")

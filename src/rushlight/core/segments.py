@@ -22,6 +22,7 @@ from typing import Any
 import numpy as np
 
 FOLDER = "/dev/shm"
+_CLOSE_ON_EXEC = 1
 _FAILED = ctypes.c_void_p(-1).value
 # One call to map every page costs far less than a fault for each.
 _POPULATE = getattr(mmap, "MAP_POPULATE", 0)
@@ -35,6 +36,10 @@ def _libc() -> ctypes.CDLL:
     libc.mmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t, *[ctypes.c_int] * 3, ctypes.c_int64)
     libc.munmap.argtypes = (ctypes.c_void_p, ctypes.c_size_t)
     return libc
+
+
+def _last_error() -> OSError:
+    return OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
 
 
 def check_system(wanted: str) -> None:
@@ -57,7 +62,7 @@ class Segment:
             access = mmap.PROT_READ | mmap.PROT_WRITE
             self.address = _libc().mmap(None, self.size, access, mmap.MAP_SHARED | _POPULATE, fd, 0)
             if self.address == _FAILED:
-                raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+                raise _last_error()
         except BaseException:
             os.close(fd)
             raise
@@ -117,8 +122,11 @@ def unlink(path: str) -> None:
 
 
 def _nameless_file() -> int:
-    if hasattr(os, "memfd_create"):  # unlike /dev/shm, containers do not cap it at 64 MB
-        return os.memfd_create("rushlight")
+    # Unlike /dev/shm, containers do not cap it at 64 MB. conda's Python has no `os.memfd_create`.
+    if hasattr(_libc(), "memfd_create"):
+        if (fd := int(_libc().memfd_create(b"rushlight", _CLOSE_ON_EXEC))) < 0:
+            raise _last_error()
+        return fd
     with tempfile.TemporaryFile() as file:
         return os.dup(file.fileno())
 

@@ -79,7 +79,7 @@ def mpi() -> Any:
     try:
         try:
             from mpi4py import MPI
-        except ImportError as error:
+        except (ImportError, RuntimeError) as error:  # the second where there is no libmpi.so
             if "libmpi.so.12" not in str(error):
                 raise
             _name_debians_mpich()

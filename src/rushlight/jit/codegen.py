@@ -8,15 +8,19 @@ older linker, so code for it holds whole addresses.
 
 from __future__ import annotations
 
+import contextlib
 import mmap
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from . import cache as disk
 from .target import Target, host
 
-#: LLVM aborts the process if memory runs out. The largest kernel needs under half of this.
-_ROOM = 128 << 20
+# LLVM aborts the process if memory runs out. Compiling our largest kernels took 6 MB.
+ROOM_TO_COMPILE, ROOM_TO_LINK = 48 << 20, 4 << 20
+#: What gives idle memory back to the system.
+RELEASERS: list[Callable[[], None]] = []
 
 
 @cache
@@ -28,12 +32,13 @@ def llvm() -> Any:
     return binding
 
 
-def check_room() -> None:
+def check_room(nbytes: int) -> None:
     """Raise unless there is memory for LLVM to work in."""
-    try:
-        mmap.mmap(-1, _ROOM).close()
-    except OSError as error:
-        raise MemoryError(f"there is not enough memory to compile a kernel: {error}") from None
+    for release in (lambda: None, *RELEASERS):
+        release()
+        with contextlib.suppress(OSError):
+            return mmap.mmap(-1, nbytes).close()
+    raise MemoryError(f"there is not enough memory to compile a kernel: it needs {nbytes} bytes")
 
 
 def _addressing(target: Target) -> tuple[str, str]:
@@ -53,6 +58,7 @@ def _machine(target: Target) -> Any:
 
 
 def object_code(source: str, target: Target) -> bytes:
+    check_room(ROOM_TO_COMPILE)
     machine, module = _machine(target), llvm().parse_assembly(source)
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()

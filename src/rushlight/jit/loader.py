@@ -61,6 +61,7 @@ def _code(source: str, chosen: Target) -> tuple[bytes, str]:
 
 
 def _link(label: str, code: bytes, exports: Sequence[str], imports: dict[str, int]) -> list[int]:
+    codegen.check_room(codegen.ROOM_TO_LINK)
     library = codegen.llvm().JITLibraryBuilder().add_object_img(code).add_current_process()
     for symbol, address in imports.items():
         if not address:
@@ -86,7 +87,6 @@ def load(label: str, trace: Trace, exports: Sequence[str] = ("entry",)) -> list[
     source = builder.text()
     with LOCK:
         started = time.perf_counter()
-        codegen.check_room()
         code, action = _code(source, chosen)
         addresses = _link(label, code, exports, builder.imports)
     if "kernels" in settings.DEBUG:
@@ -139,5 +139,5 @@ def available() -> bool:
 
 
 def is_in_use() -> bool:
-    """Whether LLVM's cost has been paid already."""
-    return _engine.cache_info().currsize > 0
+    """Whether LLVM's cost has been paid already, or is to be paid for a later run's sake."""
+    return bool(settings.PRECOMPILING) or _engine.cache_info().currsize > 0

@@ -15,6 +15,8 @@ from typing import Any
 
 import numpy as np
 
+from ..jit import codegen
+
 _ALIGNMENT = 64
 _SMALLEST_BLOCK = 64 << 10
 # Idle blocks never exceed _MOST_IDLE or, if it is more, _IDLE_SHARE times those in use: between the
@@ -84,6 +86,7 @@ class _Pool:
 
 
 pool = _Pool()
+codegen.RELEASERS.append(lambda: pool.trim(0))
 
 # Smaller buffers and NumPy's temporaries come from malloc. glibc gives freed memory straight back
 # to the system, to be faulted in again, until it has seen a block this large come and go.

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from .. import settings
 from ..jit import loader, maths
 from ..jit.complex_values import PARTS, ComplexPointer
 from ..jit.language import (
@@ -251,7 +252,7 @@ def compiled_when_hot(
 
     The two must give the same bits. A program that has no other use for LLVM never loads it here.
     """
-    left = _HOT_WORK // (size + _CALL_WORK)
+    left = 0 if settings.PRECOMPILING else _HOT_WORK // (size + _CALL_WORK)
     listed: list[Any] = []
 
     def warming(*arrays: np.ndarray) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from ... import settings
 from ...jit.pool import thread_count
 from .. import buffers, casts
 from ..linear_algebra import tiny
@@ -168,7 +169,8 @@ def _launch(
     name = _choose(a, b)
     if name == "blocked" and _can_wait(a, out):
         _in_strips(_native("small", a.dtype, out.dtype, activation), arrays)
-        return
+        if not settings.PRECOMPILING:  # which must compile what a longer run needs, too
+            return
     native = _native(name, a.dtype, out.dtype, activation)
     if needed := native(arrays, thread_count(), 0):
         arrays[0] = buffers.empty((needed,), _BYTE)
