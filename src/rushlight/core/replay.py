@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 Learn: TypeAlias = Callable[[tuple[Any, ...]], "tuple[Recipe | None, Any]"]
 
 # Calls after which to compile, if LLVM is loaded anyway and if it is not.
-_HOT, _HOT_WITHOUT_LLVM = 4_000, 48_000
+_HOT, _HOT_WITHOUT_LLVM = 1 if settings.PRECOMPILING else 4_000, 48_000
 _MOST_RECIPES = 1024  # for each function
 #: What a node saves: a constant, an argument, an argument's spec, or the result.
 CONSTANT, ARGUMENT, SPEC, RESULT = range(4)

@@ -27,6 +27,8 @@ Trace = Callable[[Builder], None]
 LOCK = lock_that_forks_wait_for()
 
 _library_numbers = itertools.count()
+#: The label of everything that has been loaded. Code is never unloaded.
+LOADED: list[str] = []
 
 
 def immortal(thing: T) -> T:
@@ -73,6 +75,7 @@ def _link(label: str, code: bytes, exports: Sequence[str], imports: dict[str, in
         linked = immortal(library.link(_engine(), f"kernel{next(_library_numbers)}"))
     except RuntimeError as error:
         raise RuntimeError(f"cannot link {label}: {error}") from None
+    LOADED.append(label)
     return [linked[symbol] for symbol in exports]
 
 
@@ -140,4 +143,4 @@ def available() -> bool:
 
 def is_in_use() -> bool:
     """Whether LLVM's cost has been paid already, or is to be paid for a later run's sake."""
-    return bool(settings.PRECOMPILING) or _engine.cache_info().currsize > 0
+    return bool(settings.PRECOMPILING or LOADED)
