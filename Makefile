@@ -37,6 +37,7 @@ bench: .venv/ready-test .venv-peers/ready $(REF_READY)
 		|| status=1; \
 	$(PY) benchmarks/compiled.py --reference "$(REF)" || status=1; \
 	$(PY) benchmarks/data_parallel.py --reference "$(REF)" || status=1; \
+	$(PY) benchmarks/serving.py --reference "$(REF)" || status=1; \
 	$(PY) benchmarks/products.py || status=1; \
 	$(PY) benchmarks/attention_memory.py || status=1; \
 	$(PY) benchmarks/footprint.py --reference "$(REF)" || status=1; \
@@ -73,7 +74,7 @@ stubs: .venv/ready-test
 
 CLIENT_NEEDS := $(wildcard tests/clients/requirements-*.txt)
 .venv-parity/ready: pyproject.toml $(CLIENT_NEEDS) | .venv-parity/bin/python
-	$(@D)/bin/python -m pip install --quiet torch==2.13.0 expecttest hypothesis scipy
+	$(@D)/bin/python -m pip install --quiet torch==2.13.0 expecttest hypothesis scipy gunicorn
 	$(@D)/bin/python -m pip install --quiet --no-deps torchao==0.18.0
 	$(@D)/bin/python -m pip install --quiet --editable ".[test]"
 	$(@D)/bin/python -m pip install --quiet --no-deps $(addprefix -r ,$(CLIENT_NEEDS))
