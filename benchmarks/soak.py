@@ -75,7 +75,7 @@ def tasks(folder: str) -> list[Callable[[], object]]:
 
     return [
         trainer(convnet, images), trainer(transformer, tokens), trainer(nn.LSTM(64, 32), tokens),
-        trainer(torch.compile(mlp()), tokens), trainer(torch.compile(mlp(), fullgraph=True), tokens),
+        *(trainer(torch.compile(mlp(), fullgraph=whole), tokens) for whole in (False, True)),
         torch.no_grad()(generate), lambda: slopes(tokens()), save_and_load, epoch,
     ]  # fmt: skip
 

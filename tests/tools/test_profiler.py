@@ -47,3 +47,39 @@ def test_a_schedule_records_only_its_active_steps(tmp_path):
     assert [[e["name"] for e in t["traceEvents"]].count("ProfilerStep*") for t in traces] == [2, 2]
     with pytest.raises(AssertionError, match="schedule"):
         schedule(wait=1, warmup=1, active=0)
+
+
+def test_memory_goes_to_the_op_that_made_it_and_to_no_other():
+    x, norm = torch.randn(64, 16, 8, requires_grad=True), torch.nn.BatchNorm1d(16)
+    with profile(profile_memory=True) as found:
+        norm(x).relu().sum().backward()
+    totals = {event.key: event for event in found.key_averages()}
+    assert x.nbytes <= totals["aten::batch_norm"].cpu_memory_usage < 1.1 * x.nbytes
+    assert totals["aten::relu"].cpu_memory_usage == x.nbytes
+    assert totals["aten::detach"].cpu_memory_usage == 0
+
+
+def test_flops_and_stacks(tmp_path):
+    def first(x):
+        return x @ x
+
+    def second(x):
+        return torch.conv1d(x[None], torch.ones(5, 8, 3)), x @ x
+
+    with profile(with_flops=True, with_stack=True) as found:
+        first(torch.ones(8, 8)), second(torch.ones(8, 8))
+    assert found.key_averages().total_average().flops == 2 * (2 * 8**3 + 5 * 8 * 3 * 6)
+    by_caller = found.key_averages(group_by_stack_n=1)
+    callers = [event.stack[0] for event in by_caller if event.key == "aten::mm"]
+    assert [caller.split(": ")[1] for caller in callers] == ["first", "second"]
+    assert "Total MFLOPs" in by_caller.table() and "test_profiler.py(" in by_caller.table()
+    found.export_stacks(tmp_path / "stacks")
+    lines = [line.split(" ") for line in (tmp_path / "stacks").read_text().splitlines()]
+    assert any("_first;" in frames and frames.endswith("aten::mm") for frames, _ in lines)
+
+
+def test_a_disabled_profiler_records_nothing():
+    with torch.autograd.profiler.profile(enabled=False) as found:
+        assert not local.state.profilers
+        torch.ones(2).sin()
+    assert not found.events()

@@ -8,13 +8,13 @@ import time
 from collections.abc import Callable, Iterable
 from contextlib import ContextDecorator
 from enum import Enum
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 from .._refusals import refuse
 from ..core import events
 from ..core.op import Op
 from ..core.state import local
-from ..core.tensor import Tensor
+from ._details import Allocations, Span, flops_of, shape_of, stack
 from ._events import EventList as EventList
 from ._events import FunctionEvent as FunctionEvent
 from ._schedules import ProfilerAction, schedule, tensorboard_trace_handler
@@ -46,27 +46,6 @@ def supported_activities() -> set[ProfilerActivity]:
     return {ProfilerActivity.CPU}
 
 
-class _Span(NamedTuple):
-    name: str
-    start: int
-    end: int
-    shapes: list[Any]
-    nbytes: int
-
-
-def _shape(value: Any) -> list[Any]:
-    if type(value) is list and any(isinstance(item, Tensor) for item in value):
-        return list(map(_shape, value))
-    return list(value._rl_shape) if isinstance(value, Tensor) else []
-
-
-def _new_bytes(op: Op, args: Any, result: Any) -> int:
-    given = {id(t._rl_counter) for t in op.tensors(args)}  # which views and writes share
-    results = result if isinstance(result, tuple | list) else [result]
-    new = (t for t in results if isinstance(t, Tensor) and id(t._rl_counter) not in given)
-    return sum(t.numel() * t._rl_dtype.itemsize for t in new if t._rl_is_concrete())
-
-
 class profile:
     """Records what this thread runs inside a `with` block, or between `start` and `stop`.
 
@@ -83,6 +62,9 @@ class profile:
         record_shapes: bool = False,
         profile_memory: bool = False,
         acc_events: bool = False,
+        with_stack: bool = False,
+        with_flops: bool = False,
+        enabled: bool = True,
         **options: Any,
     ) -> None:
         if unsupported := [name for name, value in options.items() if value]:
@@ -91,20 +73,29 @@ class profile:
             raise ValueError("profile: rushlight runs on the CPU, so activities must include it")
         self.schedule, self.on_trace_ready, self.acc_events = schedule, on_trace_ready, acc_events
         self.record_shapes, self.profile_memory = record_shapes, profile_memory
+        self.with_stack, self.with_flops, self.enabled = with_stack, with_flops, enabled
+        self._allocations = Allocations()
         self.step_num, self.current_action = 0, ProfilerAction.NONE
-        self._spans: list[_Span] = []
+        self._spans: list[Span] = []
         self._thread: int | None = None
         self._is_recording, self._step_start = False, 0
 
     def _listen(self, name: str, start: int, end: int, args: Any, result: Any) -> None:
-        if threading.get_ident() == self._thread:
-            is_op = len(args) == 2 and isinstance(args[0], Op)
-            shapes = list(map(_shape, args[1])) if is_op and self.record_shapes else []
-            nbytes = _new_bytes(args[0], args[1], result) if is_op and self.profile_memory else 0
-            self._spans.append(_Span(name, start, end, shapes, nbytes))
+        if threading.get_ident() != self._thread:
+            return
+        span = Span(name, start, end, stack=stack() if self.with_stack else [])
+        if len(args) == 2 and isinstance(args[0], Op):
+            op, given = args
+            span = span._replace(
+                shapes=list(map(shape_of, given)) if self.record_shapes else [],
+                nbytes=self._allocations.count(op, given, result) if self.profile_memory else 0,
+                flops=flops_of(op, given, result) if self.with_flops else 0,
+            )
+        self._spans.append(span)
 
     def _begin_step(self) -> None:
         action = self.schedule(self.step_num) if self.schedule else ProfilerAction.RECORD
+        action = action if self.enabled else ProfilerAction.NONE
         if self._is_recording and action not in _RECORDING:
             self._end_recording()
         if action in _RECORDING and not self._is_recording:
@@ -158,7 +149,7 @@ class profile:
         spans = sorted(self._spans, key=lambda span: (span.start, -span.end))
         found, parents = EventList(), []
         enclosing: list[tuple[int, FunctionEvent]] = []
-        for name, start, end, shapes, _ in spans:
+        for name, start, end, shapes, *_ in spans:
             while enclosing and enclosing[-1][0] <= start:
                 enclosing.pop()
             duration = (end - start) / 1e3
@@ -166,16 +157,28 @@ class profile:
             found.append(FunctionEvent(name, 1, duration, duration, start / 1e3, shapes))
             enclosing.append((end, found[-1]))
         for span, event, parent in reversed([*zip(spans, found, parents)]):
-            # A composite's results are those of the ops inside it.
-            event.self_cpu_memory_usage = 0 if event.cpu_memory_usage else span.nbytes
+            event.self_cpu_memory_usage = span.nbytes
+            event.flops, event.stack = span.flops, span.stack
             event.cpu_memory_usage += event.self_cpu_memory_usage
             parent.cpu_memory_usage += event.cpu_memory_usage
             parent.self_cpu_time_total -= event.cpu_time_total
         return found
 
-    def key_averages(self, group_by_input_shape: bool = False) -> EventList:
-        """The total for each name, or for each name and shapes."""
-        return self.events().key_averages(group_by_input_shape)
+    def key_averages(
+        self, group_by_input_shape: bool = False, group_by_stack_n: int = 0
+    ) -> EventList:
+        """The total for each name. Calls may also be told apart by shapes, or by their callers."""
+        return self.events().key_averages(group_by_input_shape, group_by_stack_n)
+
+    def table(self, *args: Any, **options: Any) -> str:
+        """`EventList.table`, for every call."""
+        return self.events().table(*args, **options)
+
+    def export_stacks(self, path: str | os.PathLike[str]) -> None:
+        """Write each call's stack and own microseconds, as flame graph tools read them."""
+        if not self.with_stack:
+            raise AssertionError("export_stacks() requires with_stack=True")
+        self.events().export_stacks(path)
 
     def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
         """Write every call as JSON, for Perfetto or chrome://tracing."""
@@ -187,8 +190,8 @@ class profile:
 class record_function(ContextDecorator):
     """Makes a block or a function an event of its own."""
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, args: str | None = None) -> None:
+        self.name, self.args = name, args
 
     def _recreate_cm(self) -> record_function:
         return record_function(self.name)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 import os
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -25,6 +26,8 @@ class FunctionEvent:
     input_shapes: list[Any] = field(default_factory=list)
     cpu_memory_usage: int = 0
     self_cpu_memory_usage: int = 0
+    flops: int = 0
+    stack: list[str] = field(default_factory=list)  # innermost first
 
     device_time_total = self_device_time_total = cuda_time_total = self_cuda_time_total = 0.0
 
@@ -37,7 +40,7 @@ class FunctionEvent:
         return self.cpu_time_total / self.count
 
 
-_TOTALS = "count cpu_time_total self_cpu_time_total cpu_memory_usage self_cpu_memory_usage"
+_TOTALS = "count cpu_time_total self_cpu_time_total cpu_memory_usage self_cpu_memory_usage flops"
 
 
 def _time(microseconds: float) -> str:
@@ -59,22 +62,26 @@ class EventList(list[FunctionEvent]):
     def self_cpu_time_total(self) -> float:
         return sum(event.self_cpu_time_total for event in self)
 
-    def _totals(self, key_of: Callable[[FunctionEvent], tuple[str, list[Any]]]) -> EventList:
+    def _totals(self, key_of: Callable[[FunctionEvent], tuple[str, Any, Any]]) -> EventList:
         totals: dict[Any, FunctionEvent] = {}
         for event in self:
-            key, shapes = key_of(event)
-            total = totals.setdefault((key, str(shapes)), FunctionEvent(key, input_shapes=shapes))
+            key, shapes, stack = key_of(event)
+            blank = FunctionEvent(key, input_shapes=shapes, stack=stack)
+            total = totals.setdefault((key, str(shapes), *stack), blank)
             for name in _TOTALS.split():
                 setattr(total, name, getattr(total, name) + getattr(event, name))
         return EventList(totals.values())
 
-    def key_averages(self, group_by_input_shapes: bool = False) -> EventList:
-        """The total for each name, or for each name and shapes."""
-        return self._totals(lambda e: (e.key, e.input_shapes if group_by_input_shapes else []))
+    def key_averages(
+        self, group_by_input_shapes: bool = False, group_by_stack_n: int = 0
+    ) -> EventList:
+        """The total for each name. Calls may also be told apart by shapes, or by their callers."""
+        by_shapes, depth = group_by_input_shapes, group_by_stack_n
+        return self._totals(lambda e: (e.key, e.input_shapes if by_shapes else [], e.stack[:depth]))
 
     def total_average(self) -> FunctionEvent:
         """The total of them all."""
-        return next(iter(self._totals(lambda _: ("Total", []))), FunctionEvent("Total"))
+        return next(iter(self._totals(lambda _: ("Total", [], []))), FunctionEvent("Total"))
 
     def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
         """Write the events as JSON, for Perfetto or chrome://tracing. `.gz` compresses it."""
@@ -86,6 +93,13 @@ class EventList(list[FunctionEvent]):
         opener: Any = gzip.open if os.fspath(path).endswith(".gz") else open
         with opener(path, "wt") as file:
             json.dump({"traceEvents": rows}, file)
+
+    def export_stacks(self, path: str | os.PathLike[str]) -> None:
+        """Write each stack, outermost frame first, with its own microseconds."""
+        with open(path, "w", encoding="utf-8") as file:
+            for e in self._totals(lambda e: (e.key, [], e.stack)):
+                frames = (re.sub(r"[;\s]", "_", text) for text in (*reversed(e.stack), e.key))
+                print(";".join(frames), round(e.self_cpu_time_total), file=file)
 
     def table(
         self,
@@ -113,6 +127,10 @@ class EventList(list[FunctionEvent]):
         columns["# of Calls"] = lambda e: str(e.count)
         if any(event.input_shapes for event in self):
             columns["Input Shapes"] = lambda e: str(e.input_shapes)[:max_shapes_column_width]
+        if any(event.flops for event in self):
+            columns["Total MFLOPs"] = lambda e: f"{e.flops / 1e6:.3f}" if e.flops else "--"
+        if any(event.stack for event in self):
+            columns["Source Location"] = lambda e: " < ".join(e.stack)[:max_src_column_width]
         shown = events if row_limit < 0 else events[:row_limit]
         rows = [list(columns), *([cell(event) for cell in columns.values()] for event in shown)]
         widths = [max(map(len, column)) for column in zip(*rows)]
