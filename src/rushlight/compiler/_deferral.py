@@ -25,6 +25,7 @@ from ..core.tensor import Tensor, on_storage
 from ..core.tracking import track
 from ..core.views import Origin, tie
 from ..kernels import buffers
+from ..kernels.buffers import BYTE
 from ._ledger import Ledger
 from ._lists import Run
 from ._pending import (
@@ -39,7 +40,6 @@ from ._pending import (
     root_of,
     settle,
 )
-from ._program import BYTE
 from ._recomputing import Recomputed
 from ._records import PLANS, RECORDS, Plan, Record, describe, is_recordable, plan_for
 from ._reports import Report

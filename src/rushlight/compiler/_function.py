@@ -116,7 +116,7 @@ class Compiled:
             if (sources := replay.sources(tensors)) is not None:
                 break
         else:
-            self._note_trace(key, alike[0].change(tensors) if alike else None)
+            self._note_trace(key, alike[0].change() if alike else None)
             try:
                 with _tracing:
                     trace = self._trace(args, kwargs)

@@ -20,10 +20,10 @@ from ..core.tensor import Spec, Tensor
 from ..core.tensor_lists import Survey
 from ..jit.language import ELEMENTS, as_value
 from ..kernels import buffers
+from ..kernels.buffers import BYTE
 from ..kernels.multi_tensor import ADDRESSES, SIZES, Recipe, interferes
 from ..ops.multi_tensor import EVENT, compiled
 from ._pending import DEFERRED, Deferred, deliver, pending_storage, root_of, shell
-from ._program import BYTE
 
 _MOST_OPS = 64
 

@@ -19,6 +19,7 @@ from ..core import dtypes
 from ..core.events import timed
 from ..jit.pool import thread_count
 from ..kernels import buffers, fused, tape
+from ..kernels.buffers import BYTE
 from ..kernels.products import launch as products
 from ..kernels.quiet import quiet
 from ._groups import Kernel
@@ -27,16 +28,10 @@ from ._splitting import split_at_seams
 from ._steps import Call, Graph, Listed, Product, Ref, Step
 
 T = TypeVar("T")
-BYTE = np.dtype(np.uint8)
 #: The name of a run in a profile.
 EVENT = "compiled_graph"
-_ALIGNMENT = 64
 _LARGEST_HELD = 1 << 18  # bytes of temporaries that a program keeps between runs
 _Anywhere = ctypes.c_char * (1 << 56)
-
-
-def aligned(nbytes: int) -> int:
-    return nbytes + -nbytes % _ALIGNMENT
 
 
 def _offsets(units: Sequence[Unit], sizes: dict[int, int]) -> tuple[dict[int, int], int]:
@@ -50,7 +45,7 @@ def _offsets(units: Sequence[Unit], sizes: dict[int, int]) -> tuple[dict[int, in
         taken = [entry for entry in taken if last[entry[2]] >= n]
         for buffer in used:
             if buffer not in offsets:
-                size, start, place = aligned(sizes[buffer]), 0, 0
+                size, start, place = buffers.padded(sizes[buffer]), 0, 0
                 while place < len(taken) and taken[place][0] < start + size:
                     start, place = taken[place][1], place + 1
                 taken.insert(place, (start, start + size, buffer))
@@ -107,9 +102,8 @@ class _Tape:
         self._held = _Hidden()
         self._start, self.threads = 0, thread_count()
         self.origins: dict[int, str] = {}
-        self.memory = _Anywhere.from_address(_ALIGNMENT)
-        self.room = buffers.empty((min(program.room, _LARGEST_HELD) + _ALIGNMENT,), BYTE)
-        self.room = self.room[-self.room.ctypes.data % _ALIGNMENT :]
+        self.memory = _Anywhere.from_address(buffers.ALIGNMENT)
+        self.room = buffers.aligned(min(program.room, _LARGEST_HELD), buffers.empty)
         self._add_all(program.units)
         rows, patches = (
             np.array(values, np.int64).reshape(-1, width)

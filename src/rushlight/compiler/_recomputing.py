@@ -8,8 +8,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..kernels import buffers
+from ..kernels.buffers import BYTE
 from ._pending import PendingStorage, deliver
-from ._program import BYTE, cached_program
+from ._program import cached_program
 from ._steps import Graph, Map, Number, renamed
 
 

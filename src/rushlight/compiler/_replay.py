@@ -18,9 +18,10 @@ from ..core.storage import storage_on
 from ..core.tensor import Spec, Tensor, allocate, on_storage
 from ..core.views import replay
 from ..kernels import buffers
+from ..kernels.buffers import BYTE
 from ._errors import Declined
 from ._lowering import copied
-from ._program import BYTE, Program, aligned
+from ._program import Program
 from ._recomputing import Chain, check_versions
 from ._reports import Report
 from ._simplifying import recomputable, without_dead
@@ -115,7 +116,7 @@ class Replay:
                 self._saved.append((buffer, outputs.index(buffer)))
             else:
                 self._homes[buffer] = self._kept_slot, self._kept_bytes
-                self._kept_bytes += aligned(graph.sizes[buffer])
+                self._kept_bytes += buffers.padded(graph.sizes[buffer])
 
     @cached_property
     def _backward(self) -> Program:
@@ -137,7 +138,7 @@ class Replay:
             return None
         return sources if all(sources[n] is t for n, t in self._pinned.items()) else None
 
-    def change(self, tensors: list[Tensor]) -> str:
+    def change(self) -> str:
         """Why `sources` gave none."""
         if path := self.guards.change():
             return f"{path} changed"

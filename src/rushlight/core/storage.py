@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..kernels import buffers
+from ..kernels.buffers import BYTE
 from . import devices
 from .state import before_exposing
 
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from .geometry import Shape
     from .tensor import Tensor
 
-_BYTE = np.dtype(np.uint8)
 #: How many references to tensors a storage gathers before it drops the dead ones.
 PRUNE_AT = 16
 
@@ -46,7 +46,7 @@ class UntypedStorage:
         if not isinstance(count, int | np.integer) or count < 0:
             raise RuntimeError(f"UntypedStorage: the size must be a count of bytes, not {size!r}")
         place = devices.resolve(device)
-        buffer = buffers.empty((int(count),), _BYTE) if place is devices.CPU else None
+        buffer = buffers.empty((int(count),), BYTE) if place is devices.CPU else None
         if values and buffer is not None:
             buffer[:] = values
         self._set(buffer, int(count), place)
@@ -82,7 +82,7 @@ class UntypedStorage:
         buffer: Any, byte_order: str | None = None, count: int = -1, offset: int = 0, *, dtype: Any
     ) -> UntypedStorage:
         """A copy of `count` elements of `dtype`, or of all, from `offset` bytes into a buffer."""
-        size, data = dtype.itemsize, np.frombuffer(buffer, _BYTE)
+        size, data = dtype.itemsize, np.frombuffer(buffer, BYTE)
         if size > 1 and byte_order not in ("native", "little", "big"):
             raise RuntimeError(
                 f"from_buffer: invalid byte_order {byte_order!r} (expected 'big', 'little', or "
@@ -141,7 +141,7 @@ class UntypedStorage:
         before_exposing("access to a storage")
         if self._buffer is None:
             raise RuntimeError("this storage has no data: it is meta, fake or a wrapper's")
-        return np.ndarray((self._nbytes,), _BYTE, self._buffer)
+        return np.ndarray((self._nbytes,), BYTE, self._buffer)
 
     def nbytes(self) -> int:
         return self._nbytes
@@ -271,7 +271,7 @@ class UntypedStorage:
                 f"cannot resize a storage to {size} bytes while a tensor views {needed} of them"
             )
         if self._buffer is not None:
-            buffer, kept = buffers.empty((size,), _BYTE), min(size, self._nbytes)
+            buffer, kept = buffers.empty((size,), BYTE), min(size, self._nbytes)
             buffer[:kept] = self._bytes()[:kept]
             self._buffer = buffer
             for t in tensors:
@@ -306,9 +306,9 @@ def map_file(fd: int, nbytes: int, shared: bool) -> np.ndarray:
     import mmap
 
     if not nbytes:
-        return np.empty(0, _BYTE)
+        return np.empty(0, BYTE)
     access = mmap.ACCESS_WRITE if shared else mmap.ACCESS_COPY
-    return np.frombuffer(mmap.mmap(fd, nbytes, access=access), _BYTE)
+    return np.frombuffer(mmap.mmap(fd, nbytes, access=access), BYTE)
 
 
 def borrowed(buffer: np.ndarray) -> UntypedStorage:
@@ -329,4 +329,4 @@ def storage_on(
 def _rebuild(data: bytes | None, nbytes: int, device: str) -> UntypedStorage:
     if data is None:
         return storage_on(None, nbytes, devices.resolve(device))
-    return storage_on(np.frombuffer(data, _BYTE).copy(), len(data))
+    return storage_on(np.frombuffer(data, BYTE).copy(), len(data))

@@ -16,10 +16,10 @@ import numpy as np
 
 from ..core.tensor import Tensor
 from ..kernels import buffers
+from ..kernels.buffers import BYTE
 from ._groups import ProcessGroup, peer, resolve
 from ._library import DistError, mpi
 from ._messages import (
-    BYTE,
     ReduceOp,
     Reduction,
     array_of,

@@ -13,11 +13,10 @@ from ..core.dispatch import release
 from ..core.execute import check_no_repeats, check_writable
 from ..core.tensor import Tensor
 from ..kernels import buffers, pointwise
+from ..kernels.buffers import BYTE
 from ..kernels.quiet import quiet
 from ..ops.exchange import expose
 from ._library import mpi
-
-BYTE = np.dtype(np.uint8)
 
 
 class ReduceOp(Enum):

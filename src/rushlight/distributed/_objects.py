@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
+from ..kernels.buffers import BYTE
 from ._collectives import on_members
 from ._groups import peer
-from ._messages import BYTE
 from ._pairs import start_receive, start_send
 from ._progress import Job
 

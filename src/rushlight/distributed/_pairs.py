@@ -9,10 +9,11 @@ import numpy as np
 
 from ..core.tensor import Tensor
 from ..kernels import buffers
+from ..kernels.buffers import BYTE
 from ._collectives import on_members
 from ._groups import peer, resolve
 from ._library import DistError, mpi
-from ._messages import BYTE, array_of, assign, is_dense, packed, raw
+from ._messages import array_of, assign, is_dense, packed, raw
 from ._progress import Job, Work, engine
 
 

@@ -17,7 +17,9 @@ import numpy as np
 
 from ..jit import codegen
 
-_ALIGNMENT = 64
+BYTE = np.dtype(np.uint8)
+#: A cache line, and the widest vector.
+ALIGNMENT = 64
 _SMALLEST_BLOCK = 64 << 10
 # Idle blocks never exceed _MOST_IDLE or, if it is more, _IDLE_SHARE times those in use: between the
 # steps of training, gradients and activations are idle. Nor do they lift the total much above the
@@ -26,6 +28,19 @@ _MOST_IDLE, _IDLE_SHARE = 1 << 30, 2
 _HEADROOM = 1.25
 _SPARE = 32 << 20
 _SHARED_BLOCK = 1 << 20
+
+
+def padded(nbytes: int) -> int:
+    """The room to give these bytes so that what follows them is aligned too."""
+    return nbytes + -nbytes % ALIGNMENT
+
+
+def aligned(
+    nbytes: int, allocate: Callable[[tuple[int], np.dtype], np.ndarray] = np.empty
+) -> np.ndarray:
+    """Uninitialised bytes that are aligned, however few they are."""
+    memory = allocate((nbytes + ALIGNMENT,), BYTE)
+    return memory[-memory.ctypes.data % ALIGNMENT :][:nbytes]
 
 
 class _Pool:
@@ -55,12 +70,12 @@ class _Pool:
         peak = max(self.peak_bytes, self.lent_bytes + size)
         self.trim(_HEADROOM * peak + _SPARE - self.lent_bytes - size)
         try:
-            memory = np.empty(size + _ALIGNMENT, np.uint8)
+            memory = aligned(size)
         except MemoryError:
             self.trim(0)
-            memory = np.empty(size + _ALIGNMENT, np.uint8)
+            memory = aligned(size)
         self.peak_bytes = peak
-        return (ctypes.c_char * size).from_buffer(memory.data, -memory.ctypes.data % _ALIGNMENT)
+        return (ctypes.c_char * size).from_buffer(memory.data)
 
     def _take_back(self, reference: Any) -> None:
         _, block = self.lent.pop(id(reference))
@@ -123,14 +138,14 @@ def empties(shapes: Sequence[tuple[int, ...]], dtype: np.dtype) -> list[np.ndarr
     arrays, block, used = [], None, _SHARED_BLOCK
     sizes = [math.prod(shape) * dtype.itemsize for shape in shapes]
     shares = [_SMALLEST_BLOCK <= size <= _SHARED_BLOCK // 4 for size in sizes]
-    left = sum(sizes[n] + _ALIGNMENT for n, sharing in enumerate(shares) if sharing)
+    left = sum(sizes[n] + ALIGNMENT for n, sharing in enumerate(shares) if sharing)
     for shape, size, sharing in zip(shapes, sizes, shares):
         if not sharing:
             arrays.append(empty(shape, dtype))
             continue
         if used + size > _SHARED_BLOCK:
-            block, used = empty((min(left, _SHARED_BLOCK),), np.dtype(np.uint8)), 0
+            block, used = empty((min(left, _SHARED_BLOCK),), BYTE), 0
         arrays.append(np.ndarray(shape, dtype, block, used))
-        size += -size % _ALIGNMENT
+        size += -size % ALIGNMENT
         used, left = used + size, left - size
     return arrays

@@ -15,11 +15,11 @@ from typing import Any
 import numpy as np
 
 from ..core.storage import map_file
+from ..kernels import buffers
 from ._crew import Crew, Task
 from ._options import MAP_SHARED, get_default_mmap_options
 from ._zip_format import join_checksums
 
-_ALIGNMENT = 64
 _SHARE = 8 << 20  # what one thread reads at a time: whole huge pages, mostly
 _PIECE = 512 << 10  # stays in the cache between its read and its checksum
 SMALL = 128 << 10  # not worth another thread
@@ -45,10 +45,7 @@ def quoted(text: str) -> str:
 
 def new_bytes(size: int) -> np.ndarray:
     """Aligned memory that bypasses the pool, which would round it up and keep it afterwards."""
-    if size < SMALL:
-        return np.empty(size, np.uint8)
-    memory = np.empty(size + _ALIGNMENT, np.uint8)
-    return memory[-memory.ctypes.data % _ALIGNMENT :][:size]
+    return np.empty(size, np.uint8) if size < SMALL else buffers.aligned(size)
 
 
 class Source:

@@ -12,6 +12,7 @@ import numpy as np
 from ... import settings
 from ...jit.pool import thread_count
 from .. import buffers, casts
+from ..buffers import BYTE
 from ..linear_algebra import tiny
 from . import blocked, small, thin
 from .matrices import Activation
@@ -20,7 +21,6 @@ _SMALLEST = 1 << 16  # multiply-adds; fewer are not worth compiling for
 _SHALLOWEST = 32  # terms in an inner product; with fewer, adding up its lanes dominates
 _LARGEST_SMALL = 1 << 20  # multiply-adds of one matrix; with more, the blocked kernel is as fast
 _WORKSPACE = 2 << 20  # bytes
-_BYTE = np.dtype(np.uint8)
 
 
 class _Local(threading.local):
@@ -41,7 +41,7 @@ def _has_kernels(dtype: np.dtype) -> bool:
 def workspace() -> np.ndarray:
     """This thread's room for packed operands."""
     if _local.workspace is None:
-        _local.workspace = buffers.empty((_WORKSPACE,), _BYTE)
+        _local.workspace = buffers.empty((_WORKSPACE,), BYTE)
     return _local.workspace
 
 
@@ -104,10 +104,7 @@ def native_for(
     name = _choose(a, b)
     native = _native(name, a.dtype, out.dtype, None)
     # With no room, these two only say how much they need.
-    if (
-        name in ("blocked", "by rows")
-        and native([np.empty(0, _BYTE), out, a, b], 1, 0) > _WORKSPACE
-    ):
+    if name in ("blocked", "by rows") and native([np.empty(0, BYTE), out, a, b], 1, 0) > _WORKSPACE:
         return None
     return native if bias is None or _is_readable(bias, out) else None
 
@@ -173,7 +170,7 @@ def _launch(
             return
     native = _native(name, a.dtype, out.dtype, activation)
     if needed := native(arrays, thread_count(), 0):
-        arrays[0] = buffers.empty((needed,), _BYTE)
+        arrays[0] = buffers.empty((needed,), BYTE)
         native(arrays, thread_count(), 0)
 
 

@@ -27,11 +27,9 @@ from ....core.tensor import Spec, Tensor, place
 from ....forking import at_fork
 from ....kernels import buffers
 
-_ALIGNMENT = 64
 _LONGEST_INLINE = 8 << 10  # a longer pickle goes in the slab, so that sending never has to wait
 _MOST_IDLE = 4
 MOST_LENT = 8
-_BYTE = np.dtype(np.uint8)
 
 _forks = 0
 
@@ -126,7 +124,7 @@ class Packer:
         spans, end, slab, made = [], 0, None, self._made
         for part in parts:
             spans.append((end, part.nbytes))
-            end += -(-part.nbytes // _ALIGNMENT) * _ALIGNMENT
+            end += buffers.padded(part.nbytes)
         if parts:
             slab = self._find_room(end)
             memory = self.slabs[slab].window(0, end).data
@@ -184,6 +182,6 @@ class Unpacker:
 
 
 def _private(part: np.ndarray) -> np.ndarray:
-    own = buffers.empty(part.shape, _BYTE)
+    own = buffers.empty(part.shape, buffers.BYTE)
     own[:] = part
     return own
