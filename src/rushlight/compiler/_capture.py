@@ -18,7 +18,7 @@ from ..core.tensor import Spec, Tensor
 from . import _flow
 from ._errors import Declined, Unsupported, refusal
 from ._lowering import is_certain, lower
-from ._pending import Valueless, shell
+from ._pending import Valueless, pending
 from ._steps import Graph, Ref
 from ._watching import calling_line
 
@@ -82,7 +82,8 @@ class Capture(Graph):
     def tensor(self, ref: Ref, storage: Any = None, offset: int = 0) -> Tensor:
         if storage is None:
             storage = storage_on(None, self.sizes.get(ref.buffer, 1 << 62))
-        t = shell(Traced, storage, Spec(ref.shape, ref.dtype, ref.strides, offset))
+        strides = None if ref.strides == contiguous_strides(ref.shape) else ref.strides
+        t: Tensor = pending(Traced, storage, ref.shape, strides, offset, ref.dtype)
         self._refs[id(t)] = ref, t
         return t
 

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 from ..core.geometry import Shape, expanded_strides
 from ..kernels.fused import WIDEST, Node, Recipe
-from ..kernels.pointwise import LARGE
+from ..kernels.pointwise import LARGE, join_neighbours
 from ._limits import FEW, NARROWEST
 from ._steps import Fold, Map, Number, Product, Ref
 
@@ -98,14 +98,11 @@ class Group:
             return False
         if self.head and any(ref.buffer == self.head.out.buffer for ref in step.reads):
             return False
-        ports = member.ports(self._space, self._width)
-        if ports is not None and self._settle([ports, *self._ports], self._space, self._width):
+        if self._fits(member):
             return self._joined(member)
-        if isinstance(step, Map) and (order := self._order_for(step.out)):
-            turned = _Member(step, order)
-            ports = turned.ports(self._space, self._width)
-            if ports is not None and self._settle([ports, *self._ports], self._space, self._width):
-                return self._joined(turned)
+        order = self._order_for(step.out) if isinstance(step, Map) else None
+        if order and self._fits(turned := _Member(step, order)):
+            return self._joined(turned)
         members, own = [member, *self._members], math.prod(self._space)
         size = max(member.size, own)
         width = member.width or self._width or (member.size != own) * size // min(member.size, own)
@@ -126,6 +123,11 @@ class Group:
         self._members.insert(0, member)
         self.buffers.update(ref.buffer for ref in member.refs)
         return True
+
+    def _fits(self, member: _Member) -> bool:
+        """`_try` in the present space, where the other members have their ports already."""
+        ports = member.ports(self._space, self._width)
+        return ports is not None and self._settle([ports, *self._ports], self._space, self._width)
 
     def _try(self, members: list[_Member], space: Shape, width: int) -> bool:
         ports = [member.ports(space, width) for member in members]
@@ -225,12 +227,8 @@ class Group:
 
 def _merged(ports: list[Ref], space: Shape, has_rows: bool) -> list[Ref]:
     """The ports with as few axes as will do, and at least one."""
-    axes: list[list[int]] = []
-    for axis, size in enumerate(space):
-        steps = [port.strides[axis] for port in ports]
-        follows = axes and all(outer == step * size for outer, step in zip(axes[-1][1:], steps))
-        if follows and not (has_rows and axis == len(space) - 1):
-            size *= axes.pop()[0]
-        axes.append([size, *steps])
+    axes = [[size, *(port.strides[axis] for port in ports)] for axis, size in enumerate(space)]
+    outer = len(axes) - has_rows
+    axes = join_neighbours(axes[:outer]) + axes[outer:]
     shape, *strides = zip(*axes or [[1, *[0] * len(ports)]])
     return [port._replace(shape=shape, strides=own) for port, own in zip(ports, strides)]

@@ -16,14 +16,14 @@ import numpy as np
 
 from ..core import dtypes, events
 from ..core.state import local, override
-from ..core.tensor import Spec, Tensor
+from ..core.tensor import Tensor
 from ..core.tensor_lists import Survey
 from ..jit.language import ELEMENTS, as_value
 from ..kernels import buffers
 from ..kernels.buffers import BYTE
 from ..kernels.multi_tensor import ADDRESSES, SIZES, Recipe, interferes
 from ..ops.multi_tensor import EVENT, compiled
-from ._pending import DEFERRED, Deferred, deliver, pending_storage, root_of, shell
+from ._pending import DEFERRED, Deferred, deliver, pending, pending_storage, root_of
 
 _MOST_OPS = 64
 
@@ -104,7 +104,9 @@ class Run:
         dtype, size = self._dtype, self._dtype.itemsize
         storages = [pending_storage(self, number, math.prod(s) * size) for s in self._shapes]
         self._made[number] = list(map(weakref.ref, storages))
-        return [shell(Deferred, s, Spec(shape, dtype)) for s, shape in zip(storages, self._shapes)]
+        return [
+            pending(Deferred, s, shape, None, 0, dtype) for s, shape in zip(storages, self._shapes)
+        ]
 
     def _find(self, tensors: list[Any], is_written: bool) -> int | None:
         """The number of a list, unless it is unlike the others or overlaps one of them."""

@@ -15,9 +15,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from ..core import devices
-from ..core.geometry import contiguous_strides
 from ..core.storage import PRUNE_AT, UntypedStorage
-from ..core.tensor import Spec, Tensor, wrap
+from ..core.tensor import Tensor
 
 _set_class = vars(object)["__class__"].__set__
 _array_slot = vars(Tensor)["_rl_array"]
@@ -98,22 +97,10 @@ def pending_storage(owner: Owner, slot: int, nbytes: int) -> PendingStorage:
     return storage
 
 
-def shell(cls: type[Valueless], storage: UntypedStorage, spec: Spec | Any) -> Tensor:
-    """A tensor with no array."""
-    t, strides = wrap(None, spec.shape, spec.dtype), spec.strides
-    t._rl_strides = (
-        None if strides is None or strides == contiguous_strides(spec.shape) else strides
-    )
-    t._rl_offset, t._rl_storage = spec.offset, storage
-    _set_class(t, cls)
-    storage._views.append(weakref.ref(t))
-    return t
-
-
 def pending(
-    cls: type[Deferred], storage: Any, shape: Any, strides: Any, offset: int, dtype: Any
+    cls: type[Valueless], storage: Any, shape: Any, strides: Any, offset: int, dtype: Any
 ) -> Any:
-    """`shell`, without its calls, for strides that are None if they are the contiguous ones."""
+    """A tensor with no array. `strides` must be None if they are the contiguous ones."""
     t = _new(cls)
     t._rl_shape, t._rl_strides, t._rl_offset = shape, strides, offset
     t._rl_dtype, t._rl_storage, t._rl_counter = dtype, storage, [0]

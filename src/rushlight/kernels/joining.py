@@ -9,7 +9,7 @@ import numpy as np
 
 from ..jit import loader
 from ..jit.language import Array, ArrayHeader, List, kernel, loop, python_api
-from .pointwise import _merge_axes, listed_launch
+from .pointwise import listed_launch, merge_axes
 
 _OUTER = 3  # axes around a run
 
@@ -38,7 +38,7 @@ def join_launch(
     """`np.concatenate` as `launch(out, *arrays)`, for any like these, if they have runs."""
     table, start = [], 0
     for array in arrays:
-        *outer, (count, *steps) = _merge_axes(array.shape, [out.strides, array.strides])
+        *outer, (count, *steps) = merge_axes(array.shape, [out.strides, array.strides])
         in_runs = count == 1 or steps == [out.itemsize] * 2
         if not (array.size and in_runs and len(outer) <= _OUTER and loader.available()):
             return None

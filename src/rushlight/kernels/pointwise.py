@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from operator import mul
 from typing import Any
@@ -120,17 +120,20 @@ def _operand(role: tuple[Any, Any], sources: dict[object, Any]) -> Any:
     return value if detail in PARTS or value.weak else value.to(ELEMENTS[detail].type)
 
 
-def _merge_axes(shape: tuple[int, ...], strides: list[tuple[int, ...]]) -> list[list[int]]:
+def join_neighbours(axes: Iterable[list[int]]) -> list[list[int]]:
+    """Make one of each run of axes that every array walks evenly: size, then each stride."""
+    joined: list[list[int]] = []
+    for size, *steps in axes:
+        if joined and all(outer == step * size for outer, step in zip(joined[-1][1:], steps)):
+            size *= joined.pop()[0]
+        joined.append([size, *steps])
+    return joined
+
+
+def merge_axes(shape: tuple[int, ...], strides: list[tuple[int, ...]]) -> list[list[int]]:
     """The fewest axes that walk the arrays in the first one's order: size, then each stride."""
-    axes: list[list[int]] = []
-    for axis in sorted(range(len(shape)), key=lambda axis: -strides[0][axis]):
-        size, steps = shape[axis], [own[axis] for own in strides]
-        if size == 1:
-            continue
-        if axes and all(outer == step * size for outer, step in zip(axes[-1][1:], steps)):
-            size *= axes.pop()[0]
-        axes.append([size, *steps])
-    return axes or [[1, *[0] * len(strides)]]
+    axes = [list(axis) for axis in zip(shape, *strides) if axis[0] != 1]
+    return join_neighbours(sorted(axes, key=lambda axis: -axis[1])) or [[1, *[0] * len(strides)]]
 
 
 @lru_cache(maxsize=2048)
@@ -150,7 +153,7 @@ def _prepare(formula: Formula, signature: tuple[Any, ...]) -> tuple[Callable[...
             roles.append((_NUMBER, wanted.name))
         else:
             roles.append((None, kind))
-    axes = _merge_axes(full, strides)
+    axes = merge_axes(full, strides)
     layouts = Fixed(
         (dtype.name, "unit" if step == dtype.itemsize else "any" if step else "zero")
         for dtype, step in zip(dtypes, axes[-1][1:])

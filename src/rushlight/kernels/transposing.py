@@ -70,7 +70,7 @@ def copy_launch(out: np.ndarray, source: np.ndarray) -> Callable[..., Any]:
     if out.size < pointwise.LARGE:
         return _assign if out.dtype == source.dtype else casts.assign
     if out.shape == source.shape and out.strides != source.strides:
-        columns = pointwise._merge_axes(out.shape, [out.strides, source.strides])[-1]
+        columns = pointwise.merge_axes(out.shape, [out.strides, source.strides])[-1]
         if columns[0] < folds.NARROW or columns[2] != source.itemsize:
             return copy
     return pointwise.compiled_launch(pointwise.identity, out, [source], [source.dtype]) or copy
@@ -81,7 +81,7 @@ def _reordered(out: np.ndarray, source: np.ndarray) -> bool:
     if word is None or not casts.compiled(word):
         return False
     # Each axis is its size, its stride in `out` and its stride in `source`.
-    *others, columns = pointwise._merge_axes(out.shape, [out.strides, source.strides])
+    *others, columns = pointwise.merge_axes(out.shape, [out.strides, source.strides])
 
     def view(side: int, *axes: list[int]) -> np.ndarray:
         shape, strides = ([axis[n] for axis in axes] for n in (0, side))
