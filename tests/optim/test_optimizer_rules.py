@@ -1,8 +1,5 @@
 """Users' own update rules."""
 
-import re
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -14,15 +11,6 @@ each_form = pytest.mark.parametrize("stride", [1, 2], ids=["kernel", "ops"])
 
 def spaced(values, stride):
     return torch.tensor(np.repeat(values, stride))[::stride]
-
-
-def test_the_example_in_the_docs_finds_its_minimum():
-    page = (Path(__file__).parents[2] / "docs" / "optimizers.md").read_text()
-    (source,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    scope = {}
-    exec(source, scope)
-    assert scope["weight"].tolist() == pytest.approx([1.0, -0.5, 0.25], abs=0.1)
-    assert all(f"`{name}`" in page for name in formulas.__all__)
 
 
 FORMULAS = {

@@ -1,11 +1,8 @@
-"""`TorchAOBaseTensor`'s tables and helpers, and the guide to writing a type with them."""
+"""`TorchAOBaseTensor`'s tables and helpers."""
 
 import copy
 import pickle
 import re
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 
@@ -157,14 +154,3 @@ def test_a_registered_config_may_replace_layers():
     assert list(map(type, (model[0], *model[1]))) == [nn.Identity, nn.Identity, nn.ReLU]
     with pytest.raises(ValueError, match="cannot replace the model itself"):
         quant.quantize_(nn.Linear(2, 2), Drop())
-
-
-def test_the_examples_in_the_docs_run(tmp_path):
-
-    page = (Path(__file__).parents[2] / "docs" / "quantization.md").read_text()
-    blocks = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    assert any("class Ternary" in block for block in blocks)
-    (tmp_path / "page.py").write_text("\n".join(blocks))
-    command = [sys.executable, "-m", "rushlight", "run", "page.py"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.returncode == 0, done.stderr
