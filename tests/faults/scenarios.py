@@ -116,6 +116,7 @@ def fork_during_an_import():
 
 
 def ctrl_c_in_a_long_op():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job ignores it
     big = torch.ones(2000, 2000)
     out = big @ big
     with pytest.raises(KeyboardInterrupt):

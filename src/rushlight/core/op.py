@@ -1,4 +1,4 @@
-"""Ops: primitives, composites and fused ones. docs/architecture.md says how to define one."""
+"""Ops: primitives, composites and fused ones. docs/extending.md says how to define one."""
 
 from __future__ import annotations
 

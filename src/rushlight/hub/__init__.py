@@ -1,4 +1,4 @@
-"""Pretrained weights and published models, with a download cache. See docs/hub.md."""
+"""Pretrained weights and published models, with a download cache. See docs/tools.md."""
 
 from urllib.parse import urlparse as urlparse  # libraries import it from here
 

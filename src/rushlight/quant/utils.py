@@ -34,7 +34,7 @@ __all__ = [
 
 
 class TorchAOBaseTensor(Tensor):
-    """A base for tensors that keep their data in other tensors. See docs/quantization.md.
+    """A base for tensors that keep their data in other tensors. See docs/subclasses.md.
 
     A subclass registers handlers with `implements`, and inherits its parents'. If it declares
     `tensor_data_names`, it also gets flattening, `detach`, `clone`, `to`, `copy_` and `repr`.

@@ -1,4 +1,4 @@
-"""First-class dims, as `functorch.dim`. docs/dims.md describes them."""
+"""First-class dims, as `functorch.dim`. docs/transforms.md describes them."""
 
 from __future__ import annotations
 
