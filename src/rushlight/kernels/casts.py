@@ -17,6 +17,12 @@ def compiled(dtype: np.dtype) -> bool:
 
 
 @cache
+def compiled_float(dtype: np.dtype) -> bool:
+    """`compiled`, for a kernel that takes only real floats."""
+    return "float" in dtype.name and compiled(dtype)
+
+
+@cache
 def is_complex(dtype: np.dtype) -> bool:
     return dtype.name.startswith("complex")
 

@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import math
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
 from ..jit import loader, pool
 from . import buffers
 from .butterflies import RADICES, WIDEST, fourier
-from .pointwise import LARGE, copy
+from .pointwise import LARGE, copy, dense
 
 _CACHED = 256  # the points of a group that fill a first-level cache of 32 KiB
 _LONGEST = 4096  # and those that fill half of a second-level one. Longer signals are split.
@@ -99,14 +98,6 @@ def _is_large(x: np.ndarray) -> bool:
     return x.size >= LARGE and loader.available()
 
 
-def _dense(x: np.ndarray, dtype: Any = None) -> np.ndarray:
-    if x.flags.c_contiguous and dtype in (None, x.dtype):
-        return x
-    dense = buffers.empty(x.shape, dtype or x.dtype)
-    copy(dense, x)
-    return dense
-
-
 def _by_numpy(name: str, out: np.ndarray, x: np.ndarray, n: int, axis: int, scale: float) -> None:
     unscaled = "forward" if name[0] == "i" else "backward"
     getattr(np.fft, name)(x, n, axis, unscaled, out=out)
@@ -121,11 +112,9 @@ def complex_to_complex(out: np.ndarray, x: np.ndarray, axis: int, sign: int, sca
         signals, shape = (x.size // n, (1, -1, n)) if inner == 1 else (inner, (-1, n, inner))
         if _suits(n, signals):
             rows = (inner == 1,) * 2
-            return _launch(
-                "c2c", rows, _dense(x).reshape(shape), out.reshape(shape), n, sign, scale
-            )
+            return _launch("c2c", rows, dense(x).reshape(shape), out.reshape(shape), n, sign, scale)
         if inner == 1 and (height := _split(n)):
-            width, matrices = n // height, _dense(x).reshape(-1, height, n // height)
+            width, matrices = n // height, dense(x).reshape(-1, height, n // height)
             halfway = buffers.empty(matrices.shape, x.dtype)
             factors = _between_halves(height, width, sign, x.dtype)
             _launch("c2c", (False, False), matrices, halfway, height, sign, 1.0, factors)
@@ -148,11 +137,11 @@ def real_to_complex(out: np.ndarray, x: np.ndarray, axis: int, scale: float) -> 
     """The frequencies from 0 to half of the length."""
     n, route = x.shape[axis], _route(x, axis)
     if route == "paired":
-        signals, spectra = _dense(x).reshape(1, -1, n), out.reshape(1, -1, n // 2 + 1)
+        signals, spectra = dense(x).reshape(1, -1, n), out.reshape(1, -1, n // 2 + 1)
         _launch("r2c", (True, True), signals, spectra, n // 2, -1, scale / 2)
     elif route == "widened":
         whole = buffers.empty(x.shape, out.dtype)
-        complex_to_complex(whole, _dense(x, out.dtype), axis, -1, scale)
+        complex_to_complex(whole, dense(x, out.dtype), axis, -1, scale)
         out[...] = whole[..., : n // 2 + 1]
         out.imag[..., 0 :: (n + 1) // 2] = 0  # at 0, and at half of an even length
     else:
@@ -163,7 +152,7 @@ def complex_to_real(out: np.ndarray, x: np.ndarray, axis: int, scale: float) -> 
     """The inverse of `real_to_complex`. It ignores imaginary parts that no real signal has."""
     n, route = out.shape[axis], _route(out, axis)
     if route == "paired":
-        spectra, signals = _dense(x).reshape(1, -1, n // 2 + 1), out.reshape(1, -1, n)
+        spectra, signals = dense(x).reshape(1, -1, n // 2 + 1), out.reshape(1, -1, n)
         _launch("c2r", (True, True), spectra, signals, n // 2, 1, scale)
     elif route == "widened":
         spectra, whole = buffers.empty(out.shape, x.dtype), buffers.empty(out.shape, x.dtype)

@@ -29,7 +29,7 @@ from ..jit.language import (
     loop,
     parallel_ranges,
 )
-from . import casts
+from . import buffers, casts
 
 Formula = Callable[..., Any]
 
@@ -313,6 +313,15 @@ def copy(out: np.ndarray, source: np.ndarray) -> None:
     """Broadcast and convert `source` into `out`."""
     if out.size < LARGE or not run_compiled(identity, out, [source], [source.dtype]):
         casts.assign(out, source)
+
+
+def dense(x: np.ndarray, dtype: np.dtype | None = None) -> np.ndarray:
+    """`x`, or a copy of it if it is not C-contiguous or has another dtype."""
+    if x.flags.c_contiguous and (dtype is None or dtype == x.dtype):
+        return x
+    packed = buffers.empty(x.shape, dtype or x.dtype)
+    copy(packed, x)
+    return packed
 
 
 def fill(out: np.ndarray, number: complex) -> None:

@@ -216,10 +216,7 @@ def _sums(panels: np.ndarray, batch: int, width: int) -> np.ndarray:
 
 def _rows(x: np.ndarray) -> np.ndarray:
     """`x` as a contiguous matrix."""
-    if not x.flags.c_contiguous:
-        x, given = buffers.empty(x.shape, x.dtype), x
-        transposing.copy(x, given)
-    return x.reshape(-1, x.shape[-1])
+    return transposing.dense(x).reshape(-1, x.shape[-1])
 
 
 def sweep(

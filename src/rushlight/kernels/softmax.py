@@ -23,7 +23,7 @@ from ..jit.language import (
     scratch,
 )
 from ..jit.vector_exponentials import decay
-from . import buffers, casts, transposing
+from . import casts, transposing
 from .blocks import vectors_over
 from .pointwise import MEDIUM
 
@@ -187,8 +187,7 @@ def _suits_kernel(x: np.ndarray) -> bool:
 def _around(x: np.ndarray, axis: int) -> np.ndarray:
     """`x` with one axis before `axis`, and one after it unless that would be of size 1."""
     if not x.flags.c_contiguous and x.strides[-1] not in (0, x.itemsize):
-        x, given = buffers.empty(x.shape, x.dtype), x
-        transposing.copy(x, given)
+        x = transposing.dense(x)
     inner = math.prod(x.shape[axis + 1 :])
     return x.reshape(-1, x.shape[axis]) if inner == 1 else x.reshape(-1, x.shape[axis], inner)
 

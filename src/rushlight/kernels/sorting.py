@@ -34,7 +34,7 @@ from ..jit.language import (
 from . import buffers, casts
 from .indexing import gather
 from .pointwise import LARGE, MEDIUM, run_compiled
-from .transposing import copy
+from .transposing import copy, dense
 
 _INT64 = np.dtype(np.int64)
 # `keep_best` serves for at most so many of a row, and at most this share of it.
@@ -47,10 +47,7 @@ def _moved_last(x: np.ndarray, dim: int) -> np.ndarray:
 
 def as_rows(x: np.ndarray, dim: int) -> np.ndarray:
     """A matrix with a row for each run along `dim` of an array that has elements."""
-    moved = _moved_last(x, dim)
-    if not moved.flags.c_contiguous:
-        copy(dense := buffers.empty(moved.shape, x.dtype), moved)
-        moved = dense
+    moved = dense(_moved_last(x, dim))
     return moved.reshape(-1, moved.shape[-1])
 
 

@@ -17,7 +17,7 @@ from ..jit.language import (
     transposed,
     vector_width,
 )
-from . import casts, folds, pointwise
+from . import buffers, casts, folds, pointwise
 
 _BLOCK = 64  # rows and columns in one task
 _NARROWEST = 16  # the side of the largest tile
@@ -59,6 +59,14 @@ def copy(out: np.ndarray, source: np.ndarray) -> None:
     same = out.size >= pointwise.LARGE and (out.shape, out.dtype) == (source.shape, source.dtype)
     if not (same and out.strides != source.strides and _reordered(out, source)):
         pointwise.copy(out, source)
+
+
+def dense(x: np.ndarray) -> np.ndarray:
+    """`pointwise.dense`, for an array that is likely to be transposed."""
+    if x.flags.c_contiguous:
+        return x
+    copy(packed := buffers.empty(x.shape, x.dtype), x)
+    return packed
 
 
 def _assign(out: np.ndarray, source: np.ndarray) -> None:

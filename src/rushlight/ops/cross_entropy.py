@@ -23,8 +23,7 @@ def _fits(x: Tensor, labels: Tensor, weight: Tensor | None = None) -> bool:
         and 0 < shape[1] < 2**31
         and labels._rl_shape == shape[:1] + shape[2:]
         and labels._rl_dtype is dtypes.int64
-        and dtype.is_floating_point
-        and casts.compiled(dtype._numpy)
+        and casts.compiled_float(dtype._numpy)
         and (weight is None or (weight._rl_shape == shape[1:2] and weight._rl_dtype is dtype))
     )
 

@@ -76,15 +76,10 @@ _scale_kept.kernel(
 )
 
 
-def _has_kernel(x: Tensor) -> bool:
-    return x._rl_dtype.is_floating_point and casts.compiled(x._rl_dtype._numpy)
-
-
 @_scale_kept.meta
 def _(x: Tensor, kept: Tensor, factor: float) -> Spec:
-    if not (
-        _has_kernel(x) and kept._rl_dtype is int32 and kept._rl_shape == (-(-x.numel() // 32),)
-    ):
+    fits = kept._rl_dtype is int32 and kept._rl_shape == (-(-x.numel() // 32),)
+    if not (fits and casts.compiled_float(x._rl_dtype._numpy)):
         raise RuntimeError(
             f"scale_kept: no kernel takes a {x.dtype} input of shape {list(x.shape)} with "
             f"{kept.dtype} bits of shape {list(kept.shape)}"
@@ -101,7 +96,8 @@ def _factor(keep: float, like: dtype) -> float:
 
 def _dropped(x: Tensor, p: Any) -> Tensor:
     plain = local.state.unobserved and not local.state.tracer and x._rl_is_concrete()
-    if not (plain and x.numel() >= _SMALLEST and p < 1 and _has_kernel(x)):
+    pays = plain and x.numel() >= _SMALLEST and p < 1
+    if not (pays and casts.compiled_float(x._rl_dtype._numpy)):
         return x * _mask(x, p)
     strides = x._rl_strides
     if strides is not None:  # the draws follow the order of memory

@@ -43,9 +43,7 @@ def infer_rows(kind: str, x: Any, shape: Any, weight: Any, bias: Any, eps: Any) 
                 return None
             parameters.append(t._rl_array)
             wanted = wanted or t._rl_requires_grad
-    if (wanted and state.grad_enabled) or not (
-        dtype.is_floating_point and casts.compiled(array.dtype)
-    ):
+    if (wanted and state.grad_enabled) or not casts.compiled_float(array.dtype):
         return None
     out, rows = buffers.empty(array.shape, array.dtype), (-1, 1, array.shape[-1])
     native = rows_kernel(kind, array.dtype, weight is not None, bias is not None)

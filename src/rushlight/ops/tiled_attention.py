@@ -33,10 +33,6 @@ def _kernels() -> Any:
     return launch
 
 
-def _has_kernel(dtype: dtypes.dtype) -> bool:
-    return dtype.is_floating_point and casts.compiled(dtype._numpy)
-
-
 def applies(first: Tensor, *others: Tensor | None) -> bool:
     """Whether there is a kernel, and nothing but autograd can see the call."""
     state = local.state
@@ -45,7 +41,7 @@ def applies(first: Tensor, *others: Tensor | None) -> bool:
     for t in (first, *others):
         if t is not None and not t._rl_is_concrete():
             return False
-    return _has_kernel(first._rl_dtype)
+    return casts.compiled_float(first._rl_dtype._numpy)
 
 
 def pays(products: int, drop: float) -> bool:
@@ -75,7 +71,7 @@ def _stats_spec(
 ) -> Spec:
     """Check the operands of any op here. This is the last guard before the kernels."""
     q, k, v = shapes
-    fits = _has_kernel(dtype) and _fits(q, k, v, dtype, mask) and 0 <= drop < 1
+    fits = casts.compiled_float(dtype._numpy) and _fits(q, k, v, dtype, mask) and 0 <= drop < 1
     if fits and drawn is not None:
         known = drawn._rl_shape in ((WORDS + 1,), (*q[:3], -(-k[2] // 32)))
         fits = known and drawn._rl_dtype is dtypes.int32 and drawn.is_contiguous()
@@ -261,7 +257,9 @@ def directly(
     if scale is None:
         scale = shape[3] ** -0.5
     usual = type(scale) is float and type(drop) in (int, float) and (grouped or shape[1] == keys[1])
-    if not (usual and pays(q._rl_array.size * keys[2], drop) and _has_kernel(dtype)):
+    if not (
+        usual and pays(q._rl_array.size * keys[2], drop) and casts.compiled_float(dtype._numpy)
+    ):
         return None
     like_query = shape[3] == values[3] and not (drop or (mask is not None and mask.requires_grad))
     if drop or (wanted and state.grad_enabled):

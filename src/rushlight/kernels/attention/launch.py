@@ -16,7 +16,7 @@ import numpy as np
 
 from .. import buffers, twister
 from ..blocks import check_memory, pieces
-from ..pointwise import copy
+from ..pointwise import dense
 from .backward import attention_gradients
 from .decoding import attend_few
 from .forward import attend_tiles
@@ -88,11 +88,7 @@ def _bands(q: np.ndarray, v: np.ndarray, drawn: np.ndarray | None, drop: float) 
 
 def _by_feature(x: np.ndarray) -> np.ndarray:
     """`x` with neighbouring features."""
-    if x.strides[3] == x.itemsize or x.shape[3] == 1:
-        return x
-    dense = buffers.empty(x.shape, x.dtype)
-    copy(dense, x)
-    return dense
+    return x if x.strides[3] == x.itemsize or x.shape[3] == 1 else dense(x)
 
 
 def _by_key(mask: Any, sources: int) -> Any:

@@ -33,11 +33,6 @@ _local = _Local()
 _grace, _LEAST_COST = 1 << 28, 1 << 24
 
 
-@cache
-def _has_kernels(dtype: np.dtype) -> bool:
-    return casts.compiled(dtype) and "float" in dtype.name
-
-
 def workspace() -> np.ndarray:
     """This thread's room for packed operands."""
     if _local.workspace is None:
@@ -76,7 +71,7 @@ def _takes(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> bool:
     return (
         out.ndim <= 3
         and out.shape[:-2] == a.shape[:-2] == b.shape[:-2]
-        and _has_kernels(a.dtype)
+        and casts.compiled_float(a.dtype)
         and (out.strides[-1] == out.itemsize or out.shape[-1] == 1)
         and (out.ndim == 2 or out.shape[1] * out.shape[2] * a.shape[2] > 64)
     )

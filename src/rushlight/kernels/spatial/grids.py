@@ -34,9 +34,9 @@ from ...jit.language import (
     when,
 )
 from .. import buffers, casts
-from ..pointwise import copy
+from ..pointwise import copy, dense
 from .filters import cubic_slopes, cubic_weights
-from .layout import dense, worth_compiling
+from .layout import worth_compiling
 
 BILINEAR, NEAREST, BICUBIC = range(3)
 ZEROS, BORDER, REFLECTION = range(3)

@@ -16,8 +16,8 @@ from typing import Any, TypeVar, cast
 import numpy as np
 
 from ...jit.language import Lanes, Value, lanes, loop, vector_width
-from .. import buffers, casts
-from ..pointwise import MEDIUM, copy
+from .. import casts
+from ..pointwise import MEDIUM, dense
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -46,15 +46,6 @@ def remembered(build: F) -> F:
 
 def worth_compiling(*arrays: np.ndarray) -> bool:
     return max([array.size for array in arrays]) >= MEDIUM and casts.compiled(arrays[0].dtype)
-
-
-def dense(array: np.ndarray) -> np.ndarray:
-    """`array`, or a copy of it if it is not C-contiguous."""
-    if array.flags.c_contiguous:
-        return array
-    packed = buffers.empty(array.shape, array.dtype)
-    copy(packed, array)
-    return packed
 
 
 def as_blocks(dims: int, out: np.ndarray, *others: np.ndarray) -> list[np.ndarray]:

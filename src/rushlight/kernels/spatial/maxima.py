@@ -30,8 +30,9 @@ from ...jit.language import (
 )
 from ...jit.values import lane_numbers, uint32
 from .. import casts
+from ..pointwise import dense
 from .averages import adaptive_windows
-from .layout import as_blocks, dense, flat_blocks, remembered, tiles, worth_compiling
+from .layout import as_blocks, flat_blocks, remembered, tiles, worth_compiling
 
 #: Planes that share the loops over a window, where channels are not neighbours. Gathering them
 #: into a vector was slower.
