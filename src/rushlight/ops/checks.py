@@ -64,6 +64,12 @@ def read_size(name: str, size: Tensor) -> int:
     return result
 
 
+def check_tensor(name: str, value: Any, role: str = "input") -> Tensor:
+    if not isinstance(value, Tensor):
+        raise TypeError(f"{name}(): argument '{role}' must be Tensor, not {type(value).__name__}")
+    return value
+
+
 def check_tensors(name: str, *operands: Any) -> None:
     for operand in operands:
         if not isinstance(operand, Tensor):

@@ -13,6 +13,7 @@ import numpy as np
 from ..core import dtypes
 from ..core.dtypes import FLOAT
 from ..core.tensor import Spec, Tensor
+from .checks import check_tensor
 from .family import INEXACT_KINDS, Family, Result, pointwise
 from .namespace import FUNCTIONS, function, method, public, write_out
 from .views import view_op
@@ -97,22 +98,16 @@ def view_as_complex(input: Tensor) -> Tensor:
     return _view_as_complex(input)
 
 
-def _checked(name: str, input: Any) -> Tensor:
-    if not isinstance(input, Tensor):
-        raise TypeError(f"{name}(): argument 'input' must be Tensor, not {type(input).__name__}")
-    return input
-
-
 @function()
 def real(input: Tensor) -> Tensor:
     """A view of the real parts. A real tensor is its own."""
-    return view_as_real(input).select(-1, 0) if _checked("real", input).is_complex() else input
+    return view_as_real(input).select(-1, 0) if check_tensor("real", input).is_complex() else input
 
 
 @function()
 def imag(input: Tensor) -> Tensor:
     """A view of the imaginary parts."""
-    if not _checked("imag", input).is_complex():
+    if not check_tensor("imag", input).is_complex():
         raise RuntimeError(
             f"imag is not implemented for tensors with non-complex dtypes, such as {input.dtype}"
         )
@@ -122,7 +117,7 @@ def imag(input: Tensor) -> Tensor:
 @public()
 def isreal(input: Tensor) -> Tensor:
     """Whether each element has no imaginary part."""
-    if _checked("isreal", input).is_complex():
+    if check_tensor("isreal", input).is_complex():
         return imag(input) == 0
     return FUNCTIONS["ones_like"](input, dtype=dtypes.bool_)
 
@@ -152,13 +147,13 @@ _conj_physical = pointwise(
 @public(out=True)
 def conj_physical(input: Tensor) -> Tensor:
     """The complex conjugate. A real tensor is its own."""
-    return _conj_physical(input) if _checked("conj_physical", input).is_complex() else input
+    return _conj_physical(input) if check_tensor("conj_physical", input).is_complex() else input
 
 
 @public()
 def conj_physical_(input: Tensor) -> Tensor:
     """`conj_physical` in place."""
-    if _checked("conj_physical_", input).is_complex():
+    if check_tensor("conj_physical_", input).is_complex():
         _conj_physical.in_place(input)
     return input
 
@@ -172,14 +167,14 @@ def conj(input: Tensor) -> Tensor:
 @public("is_conj", "is_neg")
 def is_conj(input: Tensor) -> bool:
     """Whether a conjugation or negation is pending, which it never is."""
-    _checked("is_conj", input)
+    check_tensor("is_conj", input)
     return False
 
 
 @public("resolve_conj", "resolve_neg")
 def resolve_conj(input: Tensor) -> Tensor:
     """`input` itself, since no conjugation or negation is ever pending."""
-    return _checked("resolve_conj", input)
+    return check_tensor("resolve_conj", input)
 
 
 def _join(real: np.ndarray, imag: np.ndarray) -> np.ndarray:
@@ -275,5 +270,5 @@ _angle_of.ops[0].jvp(
 @public(out=True)
 def angle(input: Tensor) -> Tensor:
     """The argument of each complex number, in radians: pi for a negative real one."""
-    inexact = _checked("angle", input).dtype._differentiable
+    inexact = check_tensor("angle", input).dtype._differentiable
     return _angle_of(input if inexact else input.to(dtypes.defaults.floating))

@@ -12,6 +12,7 @@ from ..core.dtypes import INTEGER
 from ..core.tensor import Tensor
 from ..jit import maths
 from .arithmetic import with_scalar
+from .checks import check_tensor
 from .comparison import where
 from .complex_numbers import from_parts, view_as_real
 from .family import REAL_KINDS, WHOLE_KINDS, Result, pointwise
@@ -100,9 +101,8 @@ def isclose(
     input: Tensor, other: Tensor, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
 ) -> Tensor:
     """Whether `abs(input - other) <= atol + rtol * abs(other)`, or the two are equal."""
-    for name, t in (("input", input), ("other", other)):
-        if not isinstance(t, Tensor):
-            raise TypeError(f"isclose(): argument '{name}' must be Tensor, not {type(t).__name__}")
+    check_tensor("isclose", input)
+    check_tensor("isclose", other, "other")
     if input.dtype is not other.dtype:
         raise RuntimeError(f"isclose: {input.dtype._label} did not match {other.dtype._label}")
     for name, tolerance in (("rtol", rtol), ("atol", atol)):

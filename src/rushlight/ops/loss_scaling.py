@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from ..core import dtypes
 from ..core.grad_mode import no_grad
 from ..core.tensor import Tensor
+from .checks import check_tensor
 from .foreach_reductions import largest_magnitudes
 from .namespace import FUNCTIONS, function
 
@@ -15,8 +16,7 @@ _UNSCALE, _UPDATE = "_amp_foreach_non_finite_check_and_unscale_", "_amp_update_s
 
 
 def _check_number(op: str, name: str, given: object, dtype: dtypes.dtype = dtypes.float32) -> None:
-    if not isinstance(given, Tensor):
-        raise TypeError(f"{op}(): argument '{name}' must be Tensor, not {type(given).__name__}")
+    given = check_tensor(op, given, name)
     if given.numel() != 1:
         raise RuntimeError(f"{op}: {name} must be a 1-element tensor. Got {list(given.shape)}.")
     if given.dtype is not dtype:

@@ -31,11 +31,6 @@ def each_dim(name: str, values: Shape, dims: int, least: int = 1) -> Shape:
     return values * dims if len(values) == 1 else values
 
 
-def check_tensor(name: str, input: Any, role: str = "input") -> None:
-    if not isinstance(input, Tensor):
-        raise TypeError(f"{name}(): argument '{role}' must be Tensor, not {type(input).__name__}")
-
-
 def check_kind(name: str, x: Tensor, kinds: Container[int]) -> None:
     if x._rl_dtype._category not in kinds:
         raise NotImplementedError(f"\"{name}\" not implemented for '{x._rl_dtype._label}'")

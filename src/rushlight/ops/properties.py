@@ -9,6 +9,7 @@ from ..core import devices, dtypes
 from ..core.promotion import common_dtype
 from ..core.schema import number
 from ..core.tensor import Tensor
+from .checks import check_tensor
 from .namespace import attribute, function, method, public
 
 
@@ -26,41 +27,35 @@ def is_tensor(obj: Any, /) -> bool:
     return isinstance(obj, Tensor)
 
 
-def _checked(name: str, input: Any) -> Tensor:
-    if not isinstance(input, Tensor):
-        raise TypeError(f"{name}(): argument 'input' must be Tensor, not {type(input).__name__}")
-    return input
-
-
 @public()
 def is_complex(input: Tensor) -> bool:
     """Whether the dtype is complex."""
-    return _checked("is_complex", input)._rl_dtype.is_complex
+    return check_tensor("is_complex", input)._rl_dtype.is_complex
 
 
 @public()
 def is_floating_point(input: Tensor) -> bool:
     """Whether the dtype is a real floating one."""
-    return _checked("is_floating_point", input)._rl_dtype.is_floating_point
+    return check_tensor("is_floating_point", input)._rl_dtype.is_floating_point
 
 
 @public()
 def is_signed(input: Tensor) -> bool:
     """Whether the dtype has negative values."""
-    return _checked("is_signed", input)._rl_dtype.is_signed
+    return check_tensor("is_signed", input)._rl_dtype.is_signed
 
 
 @public()
 def get_device(input: Tensor) -> int:
     """The index of the tensor's accelerator: -1, since there is none."""
-    _checked("get_device", input)
+    check_tensor("get_device", input)
     return -1
 
 
 @function()
 def numel(input: Tensor) -> int:
     """The number of elements."""
-    return _checked("numel", input).numel()
+    return check_tensor("numel", input).numel()
 
 
 method("nelement")(Tensor.numel)
@@ -144,13 +139,14 @@ def xpu(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
 @public()
 def is_same_size(input: Tensor, other: Tensor) -> bool:
     """Whether the shapes are equal."""
-    return _checked("is_same_size", input)._rl_shape == _checked("is_same_size", other)._rl_shape
+    first, second = check_tensor("is_same_size", input), check_tensor("is_same_size", other)
+    return first._rl_shape == second._rl_shape
 
 
 @method()
 def is_set_to(input: Tensor, tensor: Tensor) -> bool:
     """Whether both view the same elements of one storage, in the same way."""
-    if input.untyped_storage() is not _checked("is_set_to", tensor).untyped_storage():
+    if input.untyped_storage() is not check_tensor("is_set_to", tensor).untyped_storage():
         return False
     ours, theirs = ((t._rl_shape, t.stride(), t._rl_offset) for t in (input, tensor))
     return ours == theirs
@@ -215,7 +211,7 @@ def module_load(input: Tensor, other: Tensor, assign: bool = False) -> Tensor:
 
 def _overwrite_each(name: str, callable: Callable[..., Any], *tensors: Tensor) -> Tensor:
     target = tensors[0]
-    if any(_checked(name, t)._rl_requires_grad for t in tensors):
+    if any(check_tensor(name, t)._rl_requires_grad for t in tensors):
         raise RuntimeError(
             f"Can't call {name}() on Variable that requires grad. Call it on `detach()` instead."
         )

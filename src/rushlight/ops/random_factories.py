@@ -11,6 +11,7 @@ from ..core.op import Op
 from ..core.state import local
 from ..core.tensor import Spec, Tensor
 from ..kernels import distributions as kernels
+from .checks import check_tensor
 from .creation import OPTIONS, leaf, new_spec
 from .distributions import (
     GENERATOR,
@@ -52,8 +53,7 @@ def create(
         return op(*args, **options)
     name = op._opname
     if out is not None:
-        if not isinstance(out, Tensor):
-            raise TypeError(f"{name}(): argument 'out' must be Tensor, not {type(out).__name__}")
+        check_tensor(name, out, "out")
         if out._rl_requires_grad and local.state.grad_enabled:
             raise RuntimeError(f"{name}(): `out` must not require grad")
         options["dtype"] = options.get("dtype") or out.dtype

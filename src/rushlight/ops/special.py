@@ -12,6 +12,7 @@ from ..core.schema import integer
 from ..core.tensor import Tensor
 from ..jit import maths
 from ..kernels import gamma, special
+from .checks import check_tensor
 from .comparison import where
 from .family import Family, Result, pointwise
 from .namespace import function, method, public
@@ -108,8 +109,7 @@ def polygamma_(input: Tensor, n: int) -> Tensor:
 @public(out=True)
 def mvlgamma(input: Tensor, p: int) -> Tensor:
     """The logarithm of the gamma function of dimension `p`, for inputs above `(p - 1) / 2`."""
-    if not isinstance(input, Tensor):
-        raise TypeError(f"mvlgamma(): argument 'input' must be Tensor, not {type(input).__name__}")
+    check_tensor("mvlgamma", input)
     if input.dtype._category == BOOL:
         raise RuntimeError("mvlgamma: The input tensor may not be a boolean tensor.")
     if integer(p) < 1:

@@ -13,6 +13,7 @@ from typing import Any
 from ...backends import cudnn
 from ...core.tensor import Tensor
 from ...ops import norms
+from ...ops.checks import check_tensor
 from ...ops.namespace import FUNCTIONS, write_out
 from ...ops.norm_shortcuts import infer_channels, infer_rows
 
@@ -24,10 +25,7 @@ __all__ = [
 
 def _masked(op: Any, mask: Any, *args: Any) -> Any:
     """A call that ATen's op has no argument for."""
-    if not isinstance(mask, Tensor):
-        raise TypeError(
-            f"{op._opname}(): argument 'mask' must be Tensor, not {type(mask).__name__}"
-        )
+    check_tensor(op._opname, mask, "mask")
     *bound, enabled = op._schema.bind((*args, cudnn.enabled), {})
     return getattr(norms.choose_backend(bound[0], enabled), op._opname)(*bound, mask)
 

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 from ...core.schema import converter
 from ...core.tensor import Tensor
+from ...ops.checks import check_tensor
 from ...ops.padding import constant_pad_nd
-from ...ops.planes import check_tensor
 from ...ops.spatial.edges import REFLECT, REPLICATE, pad_circular
 
 __all__ = ["pad"]

@@ -8,8 +8,9 @@ from functools import wraps
 from typing import Any
 
 from ...core.tensor import Tensor
+from ...ops.checks import check_tensor
 from ...ops.namespace import FUNCTIONS
-from ...ops.planes import check_planes, check_tensor, each_dim
+from ...ops.planes import check_planes, each_dim
 from ...ops.pooling import AVERAGE
 from ...ops.spatial import pools
 from ...ops.spatial.max_pooling import ADAPTIVE_MAX, FRACTIONAL_MAX, UNPOOL

@@ -9,7 +9,7 @@ from typing import Any
 
 from ...core.schema import integer
 from ...core.tensor import Tensor
-from ...ops.planes import check_tensor
+from ...ops.checks import check_tensor
 from ...ops.spatial import grids, pools
 from ...ops.spatial.pools import Sizes
 from ...ops.spatial.shuffles import channel_shuffle, pixel_shuffle, pixel_unshuffle

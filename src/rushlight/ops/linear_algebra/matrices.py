@@ -10,6 +10,7 @@ from ...core.geometry import Shape
 from ...core.op import Op
 from ...core.state import local
 from ...core.tensor import Spec, Tensor
+from ..checks import check_tensor
 from ..namespace import FUNCTIONS, write_out
 
 R = TypeVar("R")
@@ -24,13 +25,12 @@ def deliver(name: str, out: Any, result: R) -> R:
 
 def check_tensors(name: str, **arguments: Any) -> None:
     for role, t in arguments.items():
-        if not isinstance(t, Tensor):
-            raise TypeError(f"{name}(): argument '{role}' must be Tensor, not {type(t).__name__}")
+        check_tensor(name, t, role)
 
 
 def check_matrices(name: str, t: Tensor, role: str = "A", square: bool = False) -> None:
     if not isinstance(t, Tensor):
-        check_tensors(name, **{role: t})
+        check_tensor(name, t, role)
     shape = t._rl_shape
     if len(shape) < 2:
         raise RuntimeError(

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...core.schema import integer
 from ...core.tensor import Tensor
-from ..checks import require
+from ..checks import check_tensor, require
 from ..complex_numbers import view_as_real
 from ..namespace import FUNCTIONS, public
 
@@ -32,10 +32,9 @@ def _framing(
     name: str, x: Tensor, n_fft: int, hop: int | None, width: int | None, window: Tensor | None
 ) -> tuple[int, int]:
     """The checked hop and window length."""
-    for argument, value in (("input", x), ("window", x if window is None else window)):
-        if not isinstance(value, Tensor):
-            kind = type(value).__name__
-            raise TypeError(f"{name}(): argument '{argument}' must be Tensor, not {kind}")
+    check_tensor(name, x)
+    if window is not None:
+        check_tensor(name, window, "window")
     if integer(n_fft) < 1:
         raise RuntimeError(f"{name}: expected 0 < n_fft, but got n_fft={n_fft}")
     hop, width = integer(n_fft // 4 if hop is None else hop), n_fft if width is None else width

@@ -8,10 +8,10 @@ from typing import Any
 from ...core.plans import planned
 from ...core.schema import converter
 from ...core.tensor import Tensor
+from ..checks import check_tensor
 from ..convolution import convolve, for_each_dim
 from ..namespace import function
 from ..padding import constant_pad_nd
-from ..planes import check_tensor
 
 Sizes = int | Sequence[int]
 

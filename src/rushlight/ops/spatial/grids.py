@@ -9,8 +9,9 @@ from ...core import dtypes
 from ...core.geometry import Shape
 from ...core.op import Fused
 from ...core.tensor import Spec, Tensor
+from ..checks import check_tensor
 from ..namespace import FUNCTIONS, function, publish_op
-from ..planes import check_kind, check_matches, check_tensor
+from ..planes import check_kind, check_matches
 
 MODES = ("bilinear", "nearest", "bicubic")
 PADDING_MODES = ("zeros", "border", "reflection")

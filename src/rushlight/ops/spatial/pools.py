@@ -7,8 +7,9 @@ from typing import Any
 
 from ...core import geometry
 from ...core.tensor import Tensor
+from ..checks import check_tensor
 from ..namespace import function
-from ..planes import check_planes, check_tensor
+from ..planes import check_planes
 from ..pooling import ADAPTIVE_AVERAGE, AVERAGE
 from .max_pooling import ADAPTIVE_MAX, MAX
 
