@@ -7,7 +7,6 @@ under them.
 
 from __future__ import annotations
 
-import ctypes
 from functools import cache
 from typing import Any
 
@@ -34,7 +33,7 @@ from ..kernels import multi_tensor
 from ..kernels.multi_tensor import ADDRESSES, FIRSTS, PIECE, SIZES
 from . import dtypes
 from .state import before_exposing
-from .tensor import Tensor, wrap
+from .tensor import Tensor
 
 _C_CONTIGUOUS, _WRITEABLE = 0x1, 0x400
 # The objects that the kernels compare with or pass to Python, and their places in this list.
@@ -44,17 +43,10 @@ _TENSOR, _PLAIN, _TRUE, _NDARRAY, _FLOAT32, _FLOAT64 = range(6)
 _ELEMENTS, _SKIPPED, _TRACKED = range(3)
 
 
-@cache
-def _slot(name: str) -> int:
-    """Which word of a tensor object holds a field."""
-    probe, marker = wrap(None, (), dtypes.float32), object()
-    setattr(probe, name, marker)
-    words = (ctypes.c_size_t * (Tensor.__basicsize__ // 8)).from_address(id(probe))
-    return list(words).index(id(marker))
-
-
 def _field(tensor: Value, name: str) -> Value:
-    return Pointer(tensor, int64)[_slot(name)]
+    from ..jit import objects  # only tracing needs it
+
+    return objects.field(tensor, Tensor, name)
 
 
 class _Arrays:

@@ -21,7 +21,7 @@ as_strided_op = view_op(f"as_strided({_WINDOW})")
 _scatter = Op(f"as_strided_scatter(Tensor self, Tensor src, {_WINDOW}) -> Tensor")
 
 
-def _window(spec: Spec, size: Shape, stride: Shape, offset: int | None) -> Spec:
+def strided_spec(spec: Spec, size: Shape, stride: Shape, offset: int | None) -> Spec:
     return Spec(size, spec.dtype, stride, spec.offset if offset is None else offset)
 
 
@@ -109,7 +109,7 @@ def check_addressable(name: str, spec: Spec) -> None:
 
 def checked_window(name: str, x: Tensor, size: Shape, stride: Shape, offset: int | None) -> Spec:
     """The geometry of a view of the storage of `x`, if it lies inside."""
-    window = _window(spec_of(x), size, stride, offset)
+    window = strided_spec(spec_of(x), size, stride, offset)
     check_addressable(name, window)
     check_in_storage(name, window, x.untyped_storage())
     return window
@@ -122,7 +122,7 @@ as_strided_op.inverse(_scatter.apply)
 def _as_strided_gradient(
     grad: Tensor, self_spec: Spec, size: Shape, stride: Shape, storage_offset: int | None
 ) -> Tensor:
-    length, own, window = _shifted(self_spec, _window(self_spec, size, stride, storage_offset))
+    length, own, window = _shifted(self_spec, strided_spec(self_spec, size, stride, storage_offset))
     return _collect(_spread(grad, window, length), own)
 
 
@@ -131,13 +131,13 @@ as_strided_op.vjp(self=_as_strided_gradient)
 
 @as_strided_op.jvp
 def _(tangents: list[Any], out: Tensor, x: Tensor, *rest: Any) -> Tensor:
-    length, own, window = _shifted(spec_of(x), _window(spec_of(x), *rest))
+    length, own, window = _shifted(spec_of(x), strided_spec(spec_of(x), *rest))
     return _read(_write(tangents[0].new_zeros(length), tangents[0], own), window)
 
 
 @as_strided_op.batch
 def _(x: Tensor, size: Shape, stride: Shape, offset: int | None) -> Tensor:
-    member, window = _member(x), _window(spec_of(x), size, stride, offset)
+    member, window = _member(x), strided_spec(spec_of(x), size, stride, offset)
     if 0 not in size and (window.offset < member.offset or _end(window) > _end(member)):
         raise RuntimeError(
             f"vmap: as_strided with sizes {list(size)}, strides {list(stride)} and offset "
@@ -197,7 +197,7 @@ def _(
     stride: Shape,
     storage_offset: int | None,
 ) -> list[Tensor | None]:
-    length, own, window = _shifted(self_spec, _window(self_spec, size, stride, storage_offset))
+    length, own, window = _shifted(self_spec, strided_spec(self_spec, size, stride, storage_offset))
     flat = _spread(grad, own, length)
     return [
         _collect(_write(flat, grad.new_zeros(()).expand(size), window), own) if needs[0] else None,
@@ -224,7 +224,7 @@ def window_on(x: Tensor, own: Spec, window: Spec) -> tuple[Any, ...]:
 
 @_scatter.jvp
 def _(tangents: list[Any], out: Tensor, x: Tensor, source: Tensor, *rest: Any) -> Tensor:
-    length, own, window = _shifted(spec_of(x), _window(spec_of(x), *rest))
+    length, own, window = _shifted(spec_of(x), strided_spec(spec_of(x), *rest))
     whole, part = (t.new_zeros(t.shape) if d is None else d for t, d in zip((x, source), tangents))
     return _overlaid(whole, own, part, window, length)
 
@@ -232,7 +232,7 @@ def _(tangents: list[Any], out: Tensor, x: Tensor, source: Tensor, *rest: Any) -
 @_scatter.batch
 def _(x: Tensor, source: Tensor, size: Shape, stride: Shape, offset: int | None) -> Tensor:
     count, own = x.shape[0], _member(x)
-    window = _window(own, size, stride, offset)
+    window = strided_spec(own, size, stride, offset)
     step = max(_end(own), _end(window))
     own, window = _stacked(own, count, step), _stacked(window, count, step)
     return _overlaid(x, own, source, window, count * step)

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from ..core import events
-from ..core.graph import RemovableHandle
+from ..core.graph import RemovableHandle, add_hook
 
 Hook = Callable[..., Any]
 
@@ -20,10 +20,7 @@ _stepping: set[tuple[int, int]] = set()
 
 
 def register(hooks: OrderedDict[int, Hook], hook: Hook, prepend: bool = False) -> RemovableHandle:
-    if not callable(hook):
-        raise TypeError(f"a hook must be callable, not {type(hook).__name__}")
-    handle = RemovableHandle(hooks)
-    hooks[handle.id] = hook
+    handle = add_hook(hooks, hook)
     if prepend:
         hooks.move_to_end(handle.id, last=False)
     return handle

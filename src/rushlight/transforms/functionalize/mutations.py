@@ -13,11 +13,18 @@ from ...core import geometry
 from ...core.execute import check_batched_write, check_writable, map_results
 from ...core.op import Op
 from ...core.state import local, override
-from ...core.tensor import Spec, Tensor, spec_of, without_data
+from ...core.tensor import Tensor, spec_of, without_data
 from ...core.views import Steps, check_in_place, replay
 from ...ops import aten
 from ...ops.copies import copy
-from ...ops.strided import as_strided_op, may_overlap, overlay, with_window, without_repeats
+from ...ops.strided import (
+    as_strided_op,
+    may_overlap,
+    overlay,
+    strided_spec,
+    with_window,
+    without_repeats,
+)
 from ..levels import Wrapper, layers_of
 from ..scopes import may_be_differentiated
 from .base import Functional
@@ -202,7 +209,7 @@ def _with_view_set(memory: _Memory, steps: Steps, new: Tensor) -> Tensor:
     root, spec, invertible = memory.value, memory.spec, not may_overlap(memory.spec)
     sample = without_data(spec, root.device)
     for op, rest in steps:
-        spec = op.meta_rule(sample, *rest) if op is not as_strided_op else _window(spec, *rest)
+        spec = op.meta_rule(sample, *rest) if op is not as_strided_op else strided_spec(spec, *rest)
         sample = without_data(spec, root.device)
         invertible = invertible and bool(op.inverse_rule) and op is not as_strided_op
         invertible = invertible and not may_overlap(spec)
@@ -220,7 +227,3 @@ def _with_view_set(memory: _Memory, steps: Steps, new: Tensor) -> Tensor:
         assert op.inverse_rule
         new = op.inverse_rule(source, new, *rest)
     return new
-
-
-def _window(source: Spec, size: Any, stride: Any, offset: Any) -> Spec:
-    return Spec(size, source.dtype, stride, source.offset if offset is None else offset)
