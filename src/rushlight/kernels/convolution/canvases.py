@@ -12,8 +12,9 @@ from ...jit import target
 from ...jit.language import Fixed, Lanes, List, Pointer, kernel, loop, parallel, vector_width
 from ...jit.values import lane_numbers, uint32
 from .. import buffers
+from ..blocks import pieces
 from .panels import addresses, digits, dot, fill_box, least
-from .problems import Shape, View, bound, dense_strides, even_piece, pieces, type_for
+from .problems import Shape, View, bound, dense_strides, even_piece, type_for
 
 #: How the copy lies, and the function that makes it.
 Canvas = tuple[View, Callable[[np.ndarray], np.ndarray]]

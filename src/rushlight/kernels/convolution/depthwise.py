@@ -27,6 +27,7 @@ from ...jit.language import (
     when,
 )
 from .. import buffers
+from ..blocks import pieces
 from ..products import tiles
 from ..products.tiles import vectors_at
 from .panels import (
@@ -52,7 +53,6 @@ from .problems import (
     dense_strides,
     even_piece,
     merged,
-    pieces,
     type_for,
 )
 

@@ -29,6 +29,7 @@ from ...jit.language import (
 )
 from ...jit.values import select
 from .. import buffers
+from ..blocks import pieces
 from ..products import tiles
 from ..products.tiles import ROWS, vectors_at
 from . import canvases
@@ -55,7 +56,6 @@ from .problems import (
     bound,
     even_piece,
     merged,
-    pieces,
     register_lanes,
     type_for,
 )

@@ -30,8 +30,9 @@ from ...jit.language import (
 )
 from ...jit.values import lane_numbers, select, uint64
 from .. import buffers
+from ..blocks import pieces
 from .panels import Alarm, addresses, digits, dot, elements, least, most, zero
-from .problems import DIMS, Correlation, Run, bound, even_piece, pieces, type_for
+from .problems import DIMS, Correlation, Run, bound, even_piece, type_for
 
 #: Positions in a tile, and the most taps along a row that share its loads.
 _BAND = 7

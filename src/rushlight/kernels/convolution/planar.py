@@ -32,11 +32,12 @@ from ...jit.language import (
 )
 from ...jit.values import lane_numbers, select, uint32, uint64
 from .. import buffers
+from ..blocks import pieces
 from ..products import tiles
 from ..products.tiles import Tile
 from . import canvases
 from .panels import Alarm, addresses, digits, dot, elements, least
-from .problems import Correlation, Run, bound, even_piece, pieces, register_lanes, type_for
+from .problems import Correlation, Run, bound, even_piece, register_lanes, type_for
 
 #: Rows of a tile. Seven divides the heights that most networks use, and leaves enough pointers.
 _MOST_ROWS = 7

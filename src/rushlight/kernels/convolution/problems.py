@@ -16,6 +16,7 @@ import numpy as np
 from ...jit import target
 from ...jit.kernel import Kernel
 from ...jit.language import Type, float32, float64
+from ..blocks import pieces
 
 Shape = tuple[int, ...]
 #: A size, and the strides of two arrays along it.
@@ -135,10 +136,6 @@ def merged(axes: Iterable[Axis], count: int) -> tuple[Axis, ...]:
         elif size > 1:
             kept.append((size, a, b))
     return ((1, 0, 0),) * (count - len(kept)) + tuple(kept)
-
-
-def pieces(size: Any, piece: Any) -> Any:
-    return (size + piece - 1) // piece
 
 
 def even_piece(size: int, most: int, unit: int = 1) -> int:

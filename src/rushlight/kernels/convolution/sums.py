@@ -10,9 +10,10 @@ import numpy as np
 from ...jit import target
 from ...jit.language import Lanes, Pointer, Type, Value, loop
 from ...jit.values import select
+from ..blocks import pieces
 from ..products import tiles
 from ..products.tiles import ROWS, Tile, vectors_at
-from .problems import pieces, register_lanes
+from .problems import register_lanes
 
 
 def tile_vectors(columns: int, dtype: np.dtype) -> int:

@@ -37,11 +37,12 @@ from ...jit.language import float32 as real
 from ...jit.pool import thread_count
 from ...jit.values import select
 from .. import buffers
+from ..blocks import pieces
 from ..products import tiles
 from ..products.tiles import ROWS
 from . import canvases
 from .panels import Alarm, Walk, addresses, digits, dot, elements, least, move, zero
-from .problems import Correlation, Run, bound, even_piece, pieces
+from .problems import Correlation, Run, bound, even_piece
 from .sums import add_products, tile_vectors
 
 Transform = Callable[..., Sequence[Value]]
