@@ -243,5 +243,5 @@ def test_the_profiler_nests_events_and_refuses_what_it_lacks():
     inside = sum(event.cpu_time_total for event in ops)
     assert block.self_cpu_time_total == pytest.approx(block.cpu_time_total - inside)
     assert "aten::sin" in profile.key_averages().table(sort_by="cpu_time_total")
-    with pytest.raises(NotImplementedError, match="with_stack"):
-        torch.profiler.profile(with_stack=True)
+    with pytest.raises(NotImplementedError, match="with_modules"):
+        torch.profiler.profile(with_modules=True)

@@ -120,6 +120,7 @@ def test_python_threads_share_the_pool(set_threads):
     assert not wrong
 
 
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")
 def test_a_forked_child_has_a_working_pool(set_threads):
     set_threads(2)

@@ -125,7 +125,7 @@ def test_a_huge_argument_leaves_its_neighbours_alone():
 
 
 def test_the_docs_state_these_bounds():
-    text = (Path(__file__).parents[2] / "docs" / "accuracy.md").read_text()
+    text = (Path(__file__).parents[2] / "docs" / "accuracy.md").read_text("utf-8")
     listed = {}
     for names, *cells in re.findall(r"^\| (`.*`) \| (.*) \| (.*) \|$", text, re.MULTILINE):
         row = {dtype: float(cell) for dtype, cell in zip(WIDER, cells) if cell[0].isdigit()}

@@ -124,7 +124,7 @@ def enable() -> str:
         with tempfile.TemporaryDirectory(dir=site, prefix=".rushlight-") as staging:
             for file, text in (item for name in VERSIONS for item in _files(name).items()):
                 Path(staging, file).parent.mkdir(parents=True, exist_ok=True)
-                Path(staging, file).write_text(text)
+                Path(staging, file).write_text(text, "utf-8")
             _remove(site)
             try:
                 # The metadata goes first, so that whatever is in place can always be removed.
@@ -159,7 +159,8 @@ def _remove(site: Path) -> bool:
     for info in infos:
         roots = PACKAGES[info.name.partition("-")[0]]
         listed = [
-            Path(line.partition(",")[0]) for line in (info / "RECORD").read_text().splitlines()
+            Path(line.partition(",")[0])
+            for line in (info / "RECORD").read_text("utf-8").splitlines()
         ]
         files = [site / f for f in listed if f.parts[0] in roots and ".." not in f.parts]
         files += [

@@ -122,7 +122,10 @@ class Source:
         self.check_holds(offset, size)
         if self._mapping is None:
             shared = get_default_mmap_options() == MAP_SHARED
-            self._mapping = map_file(self.file.fileno(), self.size, shared)
+            with self._seeking:
+                place = os.lseek(fd := self.file.fileno(), 0, os.SEEK_CUR)
+                self._mapping = map_file(fd, self.size, shared)
+                os.lseek(fd, place, os.SEEK_SET)  # on Windows, mapping rewinds the file
         return self._mapping[offset : offset + size]
 
 
