@@ -354,7 +354,7 @@ def problems(seeds):
         command = [sys.executable, __file__, str(seeds.start), str(seeds.stop), "--into", file.name]
         subprocess.run(command, env=os.environ | {"RUSHLIGHT_JIT": "0"}, check=True)
         for label, dtype, arrays in outcomes(seeds):
-            least = 2e-4 if any(array.dtype == np.float32 for array in arrays) else 1e-9
+            least = 2e-4 if any(array.dtype.char in "fF" for array in arrays) else 1e-9
             tolerance = max(TOLERANCES.get(dtype, 0), least)
             for problem in differences(arrays, pickle.load(file), tolerance):
                 yield f"{label}: {problem}"

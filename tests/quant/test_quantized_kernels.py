@@ -124,12 +124,11 @@ def test_integer_products_compile_to_dot_instructions(monkeypatch, triple, featu
     class TracedError(Exception):
         pass
 
-    def load(label, source, *rest):
-        raise TracedError(source)
+    def load(label, trace):
+        raise TracedError(loader.traced(trace, other).text())
 
     other = target.Target(triple, "", frozenset(features.split()))
     monkeypatch.setattr("rushlight.jit.pool.start", lambda: None)
-    monkeypatch.setattr(target, "current", lambda: other)
     monkeypatch.setattr(loader, "load", load)
     codes, vector, matrix = np.zeros((4, 64), np.int8), noise(4), noise(4, 4)
     weights = codes, matrix, None, Format(INT8, 0)

@@ -235,7 +235,8 @@ def lgamma(x: Value) -> Value:
     series = fma(inverse, polynomial(inverse * inverse, weights), math.log(math.tau) / 2)
     result = (fma(z - 0.5, log(z), series - z) - log(rising)).to(float32)
     result = select((x == 1) | (x == 2), 0, result)
-    return except_where((x < 0) | (x > 2.0**100), result, lambda: c_library("lgamma", x))
+    unusual = (x < 0) | (x > 2.0**100)  # Windows' float32 form is far off near its zeros
+    return except_where(unusual, result, lambda: c_library("lgamma", wide).to(float32))
 
 
 @within(float32=2)
