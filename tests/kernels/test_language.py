@@ -160,7 +160,8 @@ def test_settings():
     assert run_sum(OMP_NUM_THREADS="3").stdout.split()[1] == "3"
 
 
-def test_a_block_is_recycled_only_after_its_last_view_dies():
+def test_a_block_is_recycled_only_after_its_last_view_dies(monkeypatch):
+    monkeypatch.setattr(buffers, "_SMALLEST_BLOCK", 64 << 10)  # as it is without guard pages
     array = buffers.empty((100_000,), np.dtype(np.float32))
     address, view = array.ctypes.data, array.reshape(100, -1)[3:].T
     assert address % 64 == 0

@@ -14,7 +14,7 @@ from ..core.op import Op
 from ..core.tensor import Tensor
 from ..utils.flop_counter import flop_registry
 
-_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_OUR_FILES = os.path.dirname(os.path.dirname(__file__)) + os.sep, "<rushlight:"
 
 
 class Span(NamedTuple):
@@ -44,7 +44,7 @@ def stack() -> list[str]:
     return [
         f"{os.path.basename(code.co_filename)}({line}): {code.co_name}"
         for code, line in frames
-        if not code.co_filename.startswith(_PACKAGE)
+        if not code.co_filename.startswith(_OUR_FILES)
     ]
 
 

@@ -54,6 +54,8 @@ def product(
 ) -> None:
     # einsum, since BLAS's sums may depend on its number of threads.
     out[...] = 0 if bias is None else bias
+    if not (x.size and out.size):  # einsum would read an element even so
+        return
     for block in _blocks(len(w.codes), w.columns):
         values = _decoded(w, block, out.dtype)
         if transpose:
