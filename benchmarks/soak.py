@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable
+from operator import gt
 from typing import NamedTuple
 
 import rushlight as torch
@@ -112,7 +113,7 @@ def main() -> int:
     early, late = (Held(*map(max, *half)) for half in (periods[:5], periods[5:]))
     for label, count in Counter(loader.LOADED[early.kernels :]).items():
         print(f"compiled late: {count} of {label}")
-    return int(late.mebibytes > MOST_GROWTH * early.mebibytes or late[1:] > early[1:])
+    return int(late.mebibytes > MOST_GROWTH * early.mebibytes or any(map(gt, late[1:], early[1:])))
 
 
 if __name__ == "__main__":

@@ -105,6 +105,10 @@ def test_precompiled_kernels_spare_another_machine_all_compiling(tmp_path):
     assert os.listdir(own)  # what is missing goes to the user's cache
     assert before == {path: path.stat().st_mtime_ns for path in ready.rglob("*")}
 
+    for path in ready.rglob("*.o") if os.name == "posix" else ():
+        path.chmod(0o666)
+    assert os.name != "posix" or "has no kernels for this CPU" in launched("info", **there).stderr
+
 
 @needs_kernels
 @pytest.mark.parametrize(
@@ -112,6 +116,7 @@ def test_precompiled_kernels_spare_another_machine_all_compiling(tmp_path):
     [
         (["--cpu", "z80", "{}", "-c", "pass"], "'z80' is not a CPU target"),
         (["{}", "-c", "import torch; torch.ones(10**5); exit(4)"], "ended with status 4"),
+        (["{}", "--cpu", "avx2", "-c", "pass"], "--cpu goes before the folder"),
         (["{}"], "needs a folder, and then a script"),
     ],
 )

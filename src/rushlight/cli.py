@@ -83,6 +83,8 @@ def _precompile(words: list[str]) -> int:
             names, words = chosen, rest
     if len(words) < 2 or words[0].startswith("-") or words[1] == "-":
         return _refuse("precompile needs a folder, and then a script, -m MODULE or -c CODE")
+    if words[1].startswith("--cpu"):
+        return _refuse("--cpu goes before the folder")
     try:
         precompiling.precompile(names, words[0], words[1:])
     except precompiling.Refusal as refusal:

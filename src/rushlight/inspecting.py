@@ -28,7 +28,7 @@ def _about_kernels() -> dict[str, str]:
     lines = {"target": f"{cpu.triple}, {level or cpu.cpu}, {32 * cpu.width}-bit vectors"}
     lines["kernels"] = "compiled"
     if settings.PRECOMPILED:
-        count = len(cache.entries(os.path.join(settings.PRECOMPILED, level))) if level else 0
+        count = len([*cache.usable(os.path.join(settings.PRECOMPILED, level))]) if level else 0
         lines["kernels"] += f"; {settings.PRECOMPILED} has {count} ready for this CPU"
     return lines
 

@@ -25,17 +25,16 @@ def compile_the_common_parts() -> None:
 
 
 def _levels(names: str | None) -> list[str]:
-    if reason := loader.obstacle():
-        raise Refusal(f"kernels cannot be compiled here ({reason})")
-    if names is None:
-        return [n for n in target.LEVELS if target.named(n).is_x86 == target.host().is_x86]
-    levels = list(dict.fromkeys(names.split(",")))
+    levels = [] if names is None else list(dict.fromkeys(names.split(",")))
     try:
         for level in levels:
-            target.named(level)
+            target.check_level("--cpu", level)
+        reason = loader.obstacle()
     except ValueError as error:
         raise Refusal(str(error)) from None
-    return levels
+    if reason:
+        raise Refusal(f"kernels cannot be compiled here ({reason})")
+    return levels or [n for n in target.LEVELS if target.named(n).is_x86 == target.host().is_x86]
 
 
 def _record(level: str, draft: Path, program: Sequence[str]) -> None:

@@ -16,6 +16,7 @@ CPU = os.environ.get("RUSHLIGHT_CPU", "")
 
 #: A folder that `rushlight precompile` filled. It is only read.
 PRECOMPILED = os.environ.get("RUSHLIGHT_PRECOMPILED", "")
+PRECOMPILED = PRECOMPILED and os.path.abspath(PRECOMPILED)
 
 #: Where that command has the program that it runs put its kernels.
 PRECOMPILING = os.environ.get("_RUSHLIGHT_PRECOMPILING", "")

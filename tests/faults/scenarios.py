@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import itertools
 import mmap
 import os
 import resource
@@ -16,7 +17,9 @@ import pytest
 
 import rushlight as torch
 from rushlight import nn
+from rushlight.core import accumulate
 from rushlight.jit import loader
+from rushlight.kernels import twister
 
 F = nn.functional
 
@@ -99,6 +102,35 @@ def fork_during_a_kernel():
 def fork_during_compiling():
     threading.Thread(target=train, args=(0,), daemon=True).start()
     forks_succeed(8, lambda: product_is_right() and torch.rand(50_000).tanh().min() >= 0)
+
+
+def fork_while_another_thread_nests_locks():
+    def nest(outer, inner):
+        with outer:
+            inside.set()
+            time.sleep(0.1)
+            with inner:
+                pass
+
+    for locks in itertools.permutations([accumulate._lock, loader.LOCK, twister.LOCK], 2):
+        inside = threading.Event()
+        threading.Thread(target=nest, args=locks).start()
+        inside.wait()
+        forks_succeed(1, product_is_right)
+
+
+def fork_during_a_trace():
+    from rushlight.compiler import _function
+
+    def trace_for_ever():
+        with _function._tracing:
+            inside.set()
+            time.sleep(600)
+
+    inside = threading.Event()
+    threading.Thread(target=trace_for_ever, daemon=True).start()
+    inside.wait()
+    forks_succeed(1, lambda: torch.compile(torch.neg, fullgraph=True)(torch.ones(1)) == -1)
 
 
 def fork_during_an_import():

@@ -43,7 +43,8 @@ def losses(*words, **variables):
         "eight_threads_train", "fork_during_a_kernel", "fork_during_an_import",
         "no_room_for_workers", "one_core_and_many_threads", "exit_with_live_workers",
         "idle_workers_sleep", "scattered_address_space", "small_programs_leave_llvm_alone",
-        "exports_outlive_their_storage", "ctrl_c_in_a_long_op",
+        "exports_outlive_their_storage", "ctrl_c_in_a_long_op", "fork_during_a_trace",
+        "fork_while_another_thread_nests_locks",
     ],
 )  # fmt: skip
 def test_scenario(scenario):

@@ -78,6 +78,13 @@ def test_flops_and_stacks(tmp_path):
     assert any("_first;" in frames and frames.endswith("aten::mm") for frames, _ in lines)
 
 
+def test_flops_count_once_under_transforms():
+    x = torch.ones(3, 8, 8)
+    with profile(with_flops=True) as found:
+        torch.vmap(torch.func.grad(lambda x: (x @ x).sum()))(x)
+    assert found.events().total_average().flops == 3 * (3 * 2 * 8**3)
+
+
 def test_a_disabled_profiler_records_nothing():
     with torch.autograd.profiler.profile(enabled=False) as found:
         assert not local.state.profilers

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ..core import devices, dtypes
 from ..core.state import local
+from ..forking import lock_that_forks_wait_for
 
 _FIRST_DTYPES = {
     **dict.fromkeys(("cpu", "hpu", "xla"), dtypes.bfloat16),
@@ -28,7 +29,7 @@ class _Thread(threading.local):
 
 
 _thread = _Thread()
-_lock = threading.RLock()
+_lock = lock_that_forks_wait_for()
 _threads_casting = 0
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import functools
 import math
 import sys
-import threading
 import warnings
 import weakref
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from typing import Any
 
 from ..core.state import local
 from ..core.tensor import Tensor
+from ..forking import lock_that_forks_break
 from ..jit import loader
 from ._deferral import Deferral
 from ._errors import Declined, Unsettled, Unsupported
@@ -31,7 +31,7 @@ _ENDLESS = 16  # traces, after which it warns if most calls have needed one
 _MOST_UNSETTLED = 8  # calls in a row that fill a cache
 
 _every: weakref.WeakSet[Compiled] = weakref.WeakSet()
-_tracing = threading.RLock()  # a trace borrows the history of the tensors that it finds
+_tracing = lock_that_forks_break()  # a trace borrows the history of the tensors that it finds
 
 
 class _Traces(Bounded):

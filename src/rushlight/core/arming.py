@@ -18,13 +18,13 @@ from __future__ import annotations
 
 import inspect
 import sys
-import threading
 import weakref
 from collections.abc import Callable
 from functools import cache
 from types import CodeType, FunctionType
 from typing import Any
 
+from ..forking import lock_that_forks_wait_for
 from .overriding import ENABLED, ORDINARY, UNHANDLED, active_modes, has_handler, offer, overriders
 from .state import local
 
@@ -180,7 +180,7 @@ _signature = cache(inspect.signature)
 
 #: By public object.
 ENTRIES: dict[Any, Entry] = {}
-_lock = threading.RLock()
+_lock = lock_that_forks_wait_for()
 _holds = 0
 _noticed = weakref.WeakSet[type]()
 

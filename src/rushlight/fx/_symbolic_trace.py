@@ -16,6 +16,7 @@ from typing import Any
 
 from ..core import arming
 from ..core.tensor import Tensor
+from ..forking import lock_that_forks_break
 from ..nn.modules.container import Sequential
 from ..nn.modules.module import Module
 from ..nn.parameter import Parameter
@@ -28,7 +29,7 @@ __all__ = ["Tracer", "is_fx_symbolic_tracing", "is_fx_tracing", "symbolic_trace"
 #: What `wrap` was given: a module's globals, and a name in them.
 _wrapped: list[tuple[dict[str, Any], str]] = []
 # A trace changes `Module` and those globals while it runs, so only one thread traces at a time.
-_lock = threading.RLock()
+_lock = lock_that_forks_break()
 _tracing: list[int] = []
 _ABSENT = object()
 

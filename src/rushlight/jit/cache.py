@@ -9,6 +9,7 @@ import contextlib
 import hashlib
 import os
 import re
+from collections.abc import Iterator
 
 from .. import settings
 
@@ -53,6 +54,12 @@ def read(name: str, folder: str = "") -> bytes | None:
         with contextlib.suppress(OSError):
             os.utime(path)
     return code if digest == _digest(name, code) else None
+
+
+def usable(folder: str) -> Iterator[str]:
+    """The names of the entries of a folder that are whole, and may be read."""
+    names = (os.path.basename(path).removesuffix(".o") for _, _, path in entries(folder))
+    return (name for name in names if read(name, folder) is not None)
 
 
 def store(name: str, code: bytes, folder: str) -> None:

@@ -5,10 +5,12 @@ from __future__ import annotations
 import ctypes
 import os
 import sys
+import warnings
 from functools import cache
 from typing import NamedTuple
 
 from .. import settings
+from . import cache as disk
 
 
 class Target(NamedTuple):
@@ -92,10 +94,15 @@ def host() -> Target:
     return Target(triple, cpu, frozenset(features), cpu.startswith("znver"))
 
 
+def check_level(setting: str, level: str) -> None:
+    if level not in LEVELS:
+        raise ValueError(
+            f"{setting}: {level!r} is not a CPU target. Choose one of {', '.join(LEVELS)}"
+        )
+
+
 def named(level: str) -> Target:
     """One of the `LEVELS`, under this operating system."""
-    if level not in LEVELS:
-        raise ValueError(f"{level!r} is not a CPU target: choose one of {', '.join(LEVELS)}")
     architecture, cpu, features = LEVELS[level]
     triple = f"{architecture}-{host().triple.partition('-')[2]}"
     return Target(triple, cpu, frozenset(features.split()), level.startswith("zen"))
@@ -106,10 +113,17 @@ def runs_here(target: Target) -> bool:
 
 
 def _best_precompiled() -> str:
-    for level in LEVELS if settings.PRECOMPILED else ():
+    if not settings.PRECOMPILED:
+        return ""
+    for level in LEVELS:
         suits = runs_here(named(level)) and (host().is_zen or not named(level).is_zen)
-        if suits and os.path.isdir(os.path.join(settings.PRECOMPILED, level)):
+        if suits and any(disk.usable(os.path.join(settings.PRECOMPILED, level))):
             return level
+    warnings.warn(
+        f"RUSHLIGHT_PRECOMPILED: {settings.PRECOMPILED} has no kernels for this CPU that may be "
+        "read. They must belong to you or to root, and no other user may be able to write them.",
+        stacklevel=1,
+    )
     return ""
 
 
@@ -124,6 +138,7 @@ def current() -> Target:
     """What RUSHLIGHT_CPU names, else the best that has precompiled kernels, else the host."""
     if not level():
         return host()
+    check_level("RUSHLIGHT_CPU", level())
     chosen = named(level())
     if not (runs_here(chosen) or settings.PRECOMPILING):
         missing = ", ".join(sorted(chosen.features - host().features))

@@ -156,9 +156,13 @@ class profile:
             parents.append(enclosing[-1][1] if enclosing else FunctionEvent(""))
             found.append(FunctionEvent(name, 1, duration, duration, start / 1e3, shapes))
             enclosing.append((end, found[-1]))
+        counted = set[int]()
         for span, event, parent in reversed([*zip(spans, found, parents)]):
             event.self_cpu_memory_usage = span.nbytes
-            event.flops, event.stack = span.flops, span.stack
+            # Under a transform, an op holds the op that does its work.
+            event.flops, event.stack = 0 if id(event) in counted else span.flops, span.stack
+            if span.flops or id(event) in counted:
+                counted.add(id(parent))
             event.cpu_memory_usage += event.self_cpu_memory_usage
             parent.cpu_memory_usage += event.cpu_memory_usage
             parent.self_cpu_time_total -= event.cpu_time_total
@@ -174,11 +178,13 @@ class profile:
         """`EventList.table`, for every call."""
         return self.events().table(*args, **options)
 
-    def export_stacks(self, path: str | os.PathLike[str]) -> None:
+    def export_stacks(
+        self, path: str | os.PathLike[str], metric: str = "self_cpu_time_total"
+    ) -> None:
         """Write each call's stack and own microseconds, as flame graph tools read them."""
         if not self.with_stack:
             raise AssertionError("export_stacks() requires with_stack=True")
-        self.events().export_stacks(path)
+        self.events().export_stacks(path, metric)
 
     def export_chrome_trace(self, path: str | os.PathLike[str]) -> None:
         """Write every call as JSON, for Perfetto or chrome://tracing."""

@@ -94,8 +94,12 @@ class EventList(list[FunctionEvent]):
         with opener(path, "wt") as file:
             json.dump({"traceEvents": rows}, file)
 
-    def export_stacks(self, path: str | os.PathLike[str]) -> None:
+    def export_stacks(
+        self, path: str | os.PathLike[str], metric: str = "self_cpu_time_total"
+    ) -> None:
         """Write each stack, outermost frame first, with its own microseconds."""
+        if metric != "self_cpu_time_total":
+            raise ValueError(f"metric should be one of: self_cpu_time_total, not {metric!r}")
         with open(path, "w", encoding="utf-8") as file:
             for e in self._totals(lambda e: (e.key, [], e.stack)):
                 frames = (re.sub(r"[;\s]", "_", text) for text in (*reversed(e.stack), e.key))
