@@ -21,7 +21,12 @@ from rushlight.utils.data import DataLoader, TensorDataset
 
 F = nn.functional
 MOST_GROWTH = 1.03  # of resident memory, whose peak in each period depends on the shapes drawn
-between = random.Random(0).randint
+dice, rounds = random.Random(0), 0
+
+
+def between(least: int, most: int) -> int:
+    """The first rounds take the largest sizes, or a rare large draw would look like growth."""
+    return dice.randint(least, most) if rounds > 2 else most
 
 
 def trainer(model: nn.Module, batch: Callable[[], torch.Tensor]) -> Callable[[], None]:
@@ -96,9 +101,10 @@ def held() -> Held:
 
 
 def main() -> int:
+    global rounds
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--minutes", type=float, default=30)
-    seconds, periods, rounds = parser.parse_args().minutes * 60, [], 0
+    seconds, periods = parser.parse_args().minutes * 60, []
     with tempfile.TemporaryDirectory() as folder:
         work, start = tasks(folder), time.monotonic()
         print("minutes   rounds", *(f"{name:>9}" for name in Held._fields))

@@ -7,9 +7,11 @@ import pytest
 from op_table import assert_close
 
 import rushlight as torch
+from rushlight import settings
 from rushlight.autograd import forward_ad
 
 each = pytest.mark.parametrize
+needs_kernels = pytest.mark.skipif(not settings.JIT, reason="nothing is launched")
 SHAPES = [(5, 7), (), (0, 3), (9000,), (2, 1, 3)]
 
 
@@ -74,6 +76,7 @@ SLOW = {
 
 
 @each("case", FAST | SLOW)
+@needs_kernels
 def test_which_path_is_taken(case):
     name, operands = (FAST | SLOW)[case]
     operands = operands()
@@ -101,6 +104,7 @@ def test_which_path_is_taken(case):
         lambda: torch._foreach_exp_([t.requires_grad_() * 1 for t in make()]),
     ],
 )
+@needs_kernels
 def test_one_launch(call):
     assert launches(call)[0] == 1
 
@@ -112,6 +116,7 @@ def test_a_meta_tensor_takes_the_slow_path():
     assert (count, real.tolist(), meta.device.type) == (0, [-1, -1], "meta")
 
 
+@needs_kernels
 def test_where_takes_lists_and_numbers():
     xs, ys = make(), make(seed=1)
     masks = [x > y for x, y in zip(xs, ys)]
@@ -223,6 +228,7 @@ def with_gradients(grads):
     return params
 
 
+@needs_kernels
 def test_clipping_takes_a_launch_each_way_for_each_dtype():
     grads = make() + make(torch.bfloat16)
     total = math.sqrt(sum(g.double().square().sum().item() for g in grads))

@@ -168,6 +168,8 @@ def convolutions(d):
         w = d.tensor(filters, channels // groups, size, size, grad=True)
         bias = d.tensor(filters, grad=True)
         results += d.with_gradients(F.conv2d(x, w, bias, groups=groups, **options), x, w, bias)
+    x, w = (torch.randn(*shape, requires_grad=True) for shape in ([4, 2, 9, 100], [2, 2, 3, 3]))
+    results += d.through(F.conv2d, x[..., d.randrange(30) :].contiguous(), w)
     x = d.tensor(2, 5, *(d.randint(4, 12) for _ in range(3)), grad=True)
     return results + d.through(F.conv_transpose3d, x, d.tensor(5, 7, 2, 3, 2, grad=True))
 
@@ -295,6 +297,7 @@ def algebra(d):
     factors, pivots = torch.linalg.lu_factor(square)
     results += [factors, torch.linalg.lu_solve(factors, pivots, right), *torch.geqrf(square)]
     results.append(torch.linalg.lstsq(square[:, 9:], right, driver="gels")[0])
+    results.append(torch.linalg.qr(d.tensor(size, size, dtype=torch.float32) + square.float())[1])
     a, b = (matrices(d.randint(100, 150), 9).requires_grad_() for _ in range(2))
     return results + d.through(lambda a, b: torch.cdist(a, b, 1), a, b)
 

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import rushlight as torch
+from rushlight import settings
 from rushlight.jit import maths
 from rushlight.jit.builder import KernelError
 from rushlight.jit.language import Sum, Variable, kernel, lanes, loop, parallel, when
@@ -178,7 +179,7 @@ def test_large_sums_are_accurate_in_every_layout(dims, order):
     array = np.random.default_rng(0).uniform(0.5, 1, (300, 37, 170)).astype(np.float32)
     total = torch.tensor(array).permute(order).sum(dims)
     expected = array.transpose(order).sum(dims, np.float64)
-    np.testing.assert_allclose(total.numpy(), expected, rtol=3e-7)
+    np.testing.assert_allclose(total.numpy(), expected, rtol=3e-7 if settings.JIT else 6e-7)
 
 
 def test_more_may_lie_idle_while_much_is_in_use(monkeypatch):

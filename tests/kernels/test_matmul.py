@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 import rushlight as torch
+from rushlight import settings
 from rushlight.kernels.products import launch
 from rushlight.kernels.products.launch import product
 
@@ -47,6 +48,7 @@ def test_nan_and_infinity_stay_in_their_own_row_and_column(rows, dtype):
 
 
 @pytest.mark.parametrize("sizes", [(1, 70_000, 1), (1, 300, 700), (3, 700, 300), (200, 900, 150)])
+@pytest.mark.skipif(not settings.JIT, reason="BLAS makes no such promise")
 def test_a_product_has_the_same_bits_at_any_thread_count(sizes):
     a, b, before = torch.randn(sizes[:2]), torch.randn(sizes[1:]), torch.get_num_threads()
     results = []

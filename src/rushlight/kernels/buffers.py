@@ -9,8 +9,11 @@ from __future__ import annotations
 
 import ctypes
 import math
+import mmap
+import sys
 import weakref
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -41,6 +44,20 @@ def aligned(
     """Uninitialised bytes that are aligned, however few they are."""
     memory = allocate((nbytes + ALIGNMENT,), BYTE)
     return memory[-memory.ctypes.data % ALIGNMENT :][:nbytes]
+
+
+@cache
+def _madvise() -> Callable[[int, int, int], int]:
+    prototype = ctypes.CFUNCTYPE(ctypes.c_int, ctypes.c_size_t, ctypes.c_size_t, ctypes.c_int)
+    return prototype(("madvise", ctypes.CDLL(None)))
+
+
+def _drop_pages(block: Any) -> None:
+    """For a block about to be freed. With changing shapes, glibc's heap gathers resident holes."""
+    if sys.platform == "linux":
+        start, page = ctypes.addressof(block), mmap.PAGESIZE
+        first, end = start + -start % page, (start + block._length_) // page * page
+        _madvise()(first, max(end - first, 0), mmap.MADV_DONTNEED)
 
 
 class _Pool:
@@ -94,7 +111,7 @@ class _Pool:
         for size, blocks in self.idle.copy().items():
             while self.idle_bytes > keep:
                 try:
-                    blocks.pop()
+                    _drop_pages(blocks.pop())
                 except IndexError:
                     break
                 self.idle_bytes -= size
