@@ -1,6 +1,7 @@
 """Lightning: fit with callbacks, metrics and a TensorBoard log, then resume, test and predict."""
 
 import json
+import sys
 
 import lightning
 import torch
@@ -59,6 +60,8 @@ def trainer(epochs):
     )
 
 
+# Lightning probes mpi4py, which the tests install, and fails if that finds no libmpi.so.
+sys.modules["mpi4py.MPI"] = None
 lightning.seed_everything(0)
 points = torch.randn(160, 6)
 train, held_out = random_split(TensorDataset(points, points[:, :3].argmax(1)), [128, 32])
