@@ -59,10 +59,16 @@ def _choose(a: np.ndarray, b: np.ndarray) -> str:
     size, rows, (depth, columns) = a.itemsize, a.shape[-2], b.shape[-2:]
     fits = size > 2 and columns <= small.most_columns(depth)
     is_small = fits and rows * depth * columns <= _LARGEST_SMALL
-    if rows <= thin.MOST_ROWS and depth >= _SHALLOWEST:
-        if b.strides[-2] == size == a.strides[-1] and not (is_small and rows * 16 > depth):
+    if depth >= _SHALLOWEST and a.strides[-1] == size:
+        if (
+            rows <= thin.MOST_ROWS
+            and b.strides[-2] == size
+            and not (is_small and rows * 16 > depth)
+        ):
             return "one by columns" if rows == 1 else "by columns"
-        if b.strides[-1] == size and rows <= 4 and depth * columns > 4096:
+        # Half types take half as long to pack, and some CPUs multiply them in pairs.
+        most = 4 if is_small or columns < 48 else thin.MOST_BY_ROWS if size > 2 else thin.MOST_ROWS
+        if rows <= most and b.strides[-1] == size and depth * columns > 4096:
             return "by rows"
     return "small" if is_small else "blocked"
 

@@ -8,10 +8,15 @@ from __future__ import annotations
 from ...jit import maths
 from ...jit.language import (
     Array,
+    Lanes,
     List,
+    Pointer,
     Sum,
     Value,
     Variable,
+    as_value,
+    first_lanes,
+    int64,
     kernel,
     lanes,
     loop,
@@ -19,18 +24,20 @@ from ...jit.language import (
     scratch,
     when,
 )
-from .matrices import Activation, Problem, parts
+from . import tiles
+from .matrices import Activation, Matrices, Problem, parts
 
-#: The most rows that these kernels take.
-MOST_ROWS = 12
+#: The most rows that `by_columns` takes, and that `by_rows` does.
+MOST_ROWS, MOST_BY_ROWS = 12, 24
 #: Elements of a long inner product that one task sums.
 PIECE = 1 << 14
 _COLUMNS, _SPAN = 4, 32  # of a tile of inner products, and of a task
 # Bytes past the start of the next tile. Fetching it in the order of memory, and only as far as the
 # second cache, read weights from memory up to 1.9 times as fast as a line of each column did.
 _AHEAD = 3072
-_TERMS = 8  # rows of `b` that are read side by side
-_LAYER, _BREADTH = 64, 4096  # a task's rows of `b` for each row of `a`, and its sums
+_ACROSS = 3  # registers that are held of each row of `b`
+_LAYER, _DEEPEST = 64, 384  # a task's rows of `b` for each row of `a`, and at most
+_SUMS = 4096  # of a task, which stay in the first cache
 
 
 @kernel
@@ -75,43 +82,76 @@ def by_columns(
     return Variable(0).get()
 
 
+def _add_rows(
+    a: Matrices,
+    n: Value,
+    top: Value,
+    rows: list[Pointer],
+    count: Value,
+    sums: Pointer,
+    pitch: Value,
+) -> None:
+    """sums[r * pitch + c] += a[n, r, top + i] * rows[i][c], for `count` columns.
+
+    A block of the rows stays in registers while each row of `a` passes over it.
+    """
+    terms, width = len(rows), tiles.register_lanes(sums.type)
+    # Packed, since rows of `a` that lie a power of two apart would evict each other.
+    factors, each = scratch(sums.type, MOST_BY_ROWS * terms), Lanes(as_value(0, int64), terms)
+    for r in loop(a.rows):
+        factors.at(r * terms)[each] = a.at(n, r, top)[each]
+
+    def add(places: list[Lanes]) -> None:
+        block = [[row[c] for c in places] for row in rows]
+        for r in loop(a.rows):
+            line, padded = sums.at(r * pitch), [Lanes(c.start, width) for c in places]
+            totals = [line[c] for c in padded]
+            for i, vectors in enumerate(block):
+                factor = factors[r * terms + i]
+                totals = [maths.fma(factor, v, total) for v, total in zip(vectors, totals)]
+            for c, total in zip(padded, totals):
+                line[c] = total
+
+    whole = count - count % (_ACROSS * width)
+    for left in loop(0, whole, _ACROSS * width):
+        add([Lanes(left + v * width, width) for v in range(_ACROSS)])
+    for left in loop(whole, count, width):
+        add([first_lanes(left, count - left, width)])
+
+
 @kernel
 def by_rows(
     arrays: List, threads: Value, then: Value, dtype: str, out_dtype: str, activation: Activation
 ) -> Value:
-    """A `Problem` where `b` has dense rows. Returns 0, or the bytes of workspace that it needs.
+    """A `Problem` where `a` and `b` have dense rows. Returns 0, or the workspace's needed bytes.
 
     Each layer of `b`'s rows gives partial sums, which are then added in order.
     """
     problem = Problem(arrays, then, dtype, out_dtype, activation)
     a, b, out = problem.a, problem.b, problem.out
-    depth, pitch = _LAYER * a.rows, parts(out.columns, 16) * 16
-    layers, strips = parts(b.rows, depth), parts(out.columns * a.rows, _BREADTH)
-    breadth = parts(pitch, 16 * strips) * 16
+    terms, unit = 2 * tiles.vectors(), _ACROSS * tiles.register_lanes(problem.type)
+    depth, pitch = maths.minimum(_LAYER * a.rows, _DEEPEST), parts(out.columns, 16) * 16
+    layers, strips = parts(b.rows, depth), parts(out.columns, _SUMS // a.rows // unit * unit)
+    breadth = parts(out.columns, unit * strips) * unit
     strips, size = parts(out.columns, breadth), out.batch * layers * a.rows * pitch
     with when(size <= problem.room):
         work = out.batch * (a.rows + 3) * b.rows * b.columns // 4
         for task in parallel(out.batch * layers * strips, work):
             layer, left = task // strips, task % strips * breadth
             n, top = layer // layers, layer % layers * depth
-            count, stop = maths.minimum(out.columns - left, breadth), top + depth
-            sums = problem.workspace.at(layer * a.rows * pitch + left)
+            count = maths.minimum(out.columns - left, breadth)
+            stop, sums = maths.minimum(top + depth, b.rows), scratch(problem.type, _SUMS)
+            for c in lanes(a.rows * breadth):
+                sums[c] = 0.0
+            whole = stop - (stop - top) % terms
+            for start, end, many in ((top, whole, terms), (whole, stop, 1)):
+                for k in loop(start, end, many):
+                    rows = [b.at(n, k + i, left) for i in range(many)]
+                    _add_rows(a, n, k, rows, count, sums, breadth)
             for r in loop(a.rows):
+                partial = problem.workspace.at((layer * a.rows + r) * pitch + left)
                 for c in lanes(count):
-                    sums.at(r * pitch)[c] = 0.0
-            stop = maths.minimum(stop, b.rows)
-            whole = stop - (stop - top) % _TERMS
-            for start, end, terms in ((top, whole, _TERMS), (whole, stop, 1)):
-                for k in loop(start, end, terms):
-                    rows = [b.at(n, k + i, left) for i in range(terms)]
-                    for r in loop(a.rows):
-                        factors = [a.at(n, r, k + i)[0] for i in range(terms)]
-                        totals = sums.at(r * pitch)
-                        for c in lanes(count):
-                            total = totals[c]
-                            for factor, row in zip(factors, rows):
-                                total = maths.fma(factor, row[c], total)
-                            totals[c] = total
+                    partial[c] = sums.at(r * breadth)[c]
         for task in parallel(out.batch * a.rows * strips, size):
             n, r, left = task // strips // a.rows, task // strips % a.rows, task % strips * breadth
             count = maths.minimum(out.columns - left, breadth)
