@@ -38,6 +38,23 @@ def test_products_of_awkward_sizes_and_layouts(dtype):
         assert np.isnan(room[..., -1, :]).all() and np.isnan(room[..., -1]).all()
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64, np.float16])
+def test_each_count_of_few_rows_against_a_row_major_matrix(dtype):
+    rng = np.random.default_rng(0)
+    for rows in range(1, 27):
+        depth, columns = int(rng.integers(380, 800)), int(rng.integers(48, 5000 // rows + 200))
+        a, b = (operand(rng, s, "part", dtype) for s in ((rows, depth), (depth, columns)))
+        out = product(a, b, np.empty((rows, columns), dtype))
+        assert np.array_equal(out, (a.astype("f") @ b.astype("f")).astype(dtype)), rows
+
+
+def test_a_wide_gradient_has_the_same_bits_in_either_layout():
+    a, b = torch.randn(700, 501).t(), torch.randn(700, 803)
+    expected = a.double().numpy() @ b.double().numpy()
+    np.testing.assert_allclose((a @ b).numpy(), expected, atol=2e-4)
+    assert not settings.JIT or all(torch.equal(a @ b, a.contiguous() @ b) for _ in range(4))
+
+
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
 @pytest.mark.parametrize("rows", [3, 67, 300])
 def test_nan_and_infinity_stay_in_their_own_row_and_column(rows, dtype):
@@ -47,7 +64,9 @@ def test_nan_and_infinity_stay_in_their_own_row_and_column(rows, dtype):
     assert (out[:-1, :-1] == 51).all() and out[-1].isnan().all() and out[:-1, -1].isinf().all()
 
 
-@pytest.mark.parametrize("sizes", [(1, 70_000, 1), (1, 300, 700), (3, 700, 300), (200, 900, 150)])
+@pytest.mark.parametrize(
+    "sizes", [(1, 70_000, 1), (1, 300, 700), (20, 700, 300), (3, 700, 300), (200, 900, 150)]
+)
 @pytest.mark.skipif(not settings.JIT, reason="BLAS makes no such promise")
 def test_a_product_has_the_same_bits_at_any_thread_count(sizes):
     a, b, before = torch.randn(sizes[:2]), torch.randn(sizes[1:]), torch.get_num_threads()

@@ -17,13 +17,14 @@ if TYPE_CHECKING:
     from .op import Op
 
 _array_of = attrgetter("_rl_array")
+_SINGLE, _SEVERAL = (Tensor, Spec), (list, tuple)
 
 
 def map_results(function: Callable[[Any], Any], results: Any) -> Any:
     """Apply `function` to an op's tensor or `Spec`, or to each of several."""
-    if isinstance(results, Tensor | Spec):
+    if isinstance(results, _SINGLE):
         return function(results)
-    if isinstance(results, list | tuple):
+    if isinstance(results, _SEVERAL):
         return type(results)([map_results(function, result) for result in results])
     return results
 

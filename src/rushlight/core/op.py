@@ -146,10 +146,13 @@ class Op:
 
     def tensors(self, args: Sequence[Any]) -> list[Tensor]:
         """Every tensor among the arguments."""
-        found = [args[position] for position in self.tensor_positions]
+        found = []
+        for position in self.tensor_positions:
+            if isinstance(t := args[position], Tensor):
+                found.append(t)
         for position in self.list_positions:
-            found += args[position]
-        return [t for t in found if isinstance(t, Tensor)]
+            found += [t for t in args[position] if isinstance(t, Tensor)]
+        return found
 
     def written(self, args: Sequence[Any]) -> list[Tensor]:
         """The tensors among the arguments that the op writes to."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from ... import settings
 from ...jit.pool import thread_count
-from .. import buffers, casts
+from .. import buffers, casts, transposing
 from ..buffers import BYTE
 from ..linear_algebra import tiny
 from . import blocked, small, thin
@@ -21,6 +21,7 @@ _SMALLEST = 1 << 16  # multiply-adds; fewer are not worth compiling for
 _SHALLOWEST = 32  # terms in an inner product; with fewer, adding up its lanes dominates
 _LARGEST_SMALL = 1 << 20  # multiply-adds of one matrix; with more, the blocked kernel is as fast
 _WORKSPACE = 2 << 20  # bytes
+_WIDE, _LARGEST_COPY = 768, 32 << 20  # columns, and bytes
 
 
 class _Local(threading.local):
@@ -73,6 +74,12 @@ def _choose(a: np.ndarray, b: np.ndarray) -> str:
     return "small" if is_small else "blocked"
 
 
+def _transposes_first(a: np.ndarray, b: np.ndarray) -> bool:
+    """Whether one copy of `a` beats the blocked kernel's staging it for each strip of `b`."""
+    wide = a.shape[-2] > thin.MOST_BY_ROWS and b.shape[-1] >= _WIDE and b.strides[-1] == b.itemsize
+    return wide and a.strides[-1] != a.itemsize and _WORKSPACE // 2 <= a.nbytes <= _LARGEST_COPY
+
+
 def _takes(a: np.ndarray, b: np.ndarray, out: np.ndarray) -> bool:
     return (
         out.ndim <= 3
@@ -118,7 +125,8 @@ def launcher(
     It is None unless it saves the choosing, and gives the bits that `product` does.
     """
     rows, columns = out.shape[-2:]
-    if columns == 1 or (rows <= thin.MOST_ROWS and a.strides[-1] != a.itemsize):
+    thin_and_strided = rows <= thin.MOST_ROWS and a.strides[-1] != a.itemsize
+    if columns == 1 or thin_and_strided or _transposes_first(a, b):
         return None  # `_launch` rearranges these
     native = _pays(out, a.shape[-1]) and native_for(a, b, out, bias)
     return (lambda *arrays: native([workspace(), *arrays], thread_count(), 0)) if native else None
@@ -158,6 +166,8 @@ def _launch(
         a, b, out, rows = b.mT, a.mT, out.mT, 1
     if size not in a.strides[-2:] or (rows <= thin.MOST_ROWS and a.strides[-1] != size):
         a = _dense(a)
+    elif _transposes_first(a, b):
+        a = transposing.dense(a)
     if size not in b.strides[-2:]:
         b = _dense(b)
     arrays = [workspace(), out, a, b]
