@@ -83,8 +83,8 @@ def test_a_product_has_the_same_bits_at_any_thread_count(sizes):
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 def test_the_first_products_have_the_bits_of_later_ones(monkeypatch, dtype):
     rng = np.random.default_rng(0)
-    for trial in range(24):
-        rows, depth, columns = (int(n) for n in rng.choice([13, 97, 384, 385, 601], 3))
+    for trial in range(48):
+        rows, depth, columns = (int(n) for n in rng.choice([5, 13, 97, 384, 385, 601], 3))
         a, b, bias = (
             rng.normal(size=shape).astype(dtype)
             for shape in [(rows, depth), (depth, columns), [(columns,), (rows, 1), ()][trial % 3]]

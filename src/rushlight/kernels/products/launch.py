@@ -139,7 +139,7 @@ def _dense(matrix: np.ndarray) -> np.ndarray:
 
 
 def _can_wait(a: np.ndarray, out: np.ndarray) -> bool:
-    """Whether to put off compiling the blocked kernel. Within one layer the two sum alike."""
+    """Whether to put off compiling a larger kernel. Within one layer, the small one sums alike."""
     global _grace
     if _grace <= 0:
         return False
@@ -175,7 +175,8 @@ def _launch(
         readable = _is_readable(bias, out)
         arrays.append(bias if readable else np.ascontiguousarray(casts.cast(bias, out.dtype)))
     name = _choose(a, b)
-    if name == "blocked" and _can_wait(a, out):
+    in_one_pass = name == "by rows" and rows > 4 and a.shape[-1] <= thin.layer_depth(rows)
+    if (name == "blocked" or in_one_pass) and _can_wait(a, out):
         _in_strips(_native("small", a.dtype, out.dtype, activation), arrays)
         if not settings.PRECOMPILING:  # which must compile what a longer run needs, too
             return

@@ -82,6 +82,11 @@ def by_columns(
     return Variable(0).get()
 
 
+def layer_depth(rows: int) -> int:
+    """How many terms `by_rows` sums in order, for that many rows of `a`."""
+    return min(_LAYER * rows, _DEEPEST)
+
+
 def _add_rows(
     a: Matrices,
     n: Value,
