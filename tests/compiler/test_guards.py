@@ -4,6 +4,7 @@ import collections
 import copy
 import dataclasses
 import functools
+import gc
 import os
 import pickle
 import random
@@ -19,6 +20,7 @@ from rushlight import nn
 from rushlight._dynamo.exc import Unsupported
 from rushlight.compiler import explain
 from rushlight.control import while_loop
+from rushlight.kernels import buffers
 from rushlight.testing import assert_close
 
 SCALE = 2.0
@@ -323,3 +325,28 @@ def test_decorators_and_arguments():
         torch.compile(helper, backend=lambda graph, inputs: graph)
     with pytest.raises(RuntimeError, match="Unrecognized mode"):
         torch.compile(helper, mode="fast")
+
+
+def test_traces_for_many_shapes_keep_no_room_for_their_temporaries():
+    weight = torch.randn(64, 64)
+    compiled = captured(lambda x: (x @ weight).sin() @ weight)
+    for rows in (100, 2000, 2000, 2000, 2000, 2000):
+        compiled(torch.ones(rows, 64))
+    gc.collect()
+    before = buffers.pool.lent_bytes
+    for rows in range(101, 2000, 200):
+        x = torch.randn(rows, 64)
+        torch.testing.assert_close(compiled(x), (x @ weight).sin() @ weight, atol=1e-4, rtol=1e-4)
+    del x
+    gc.collect()
+    assert buffers.pool.lent_bytes <= before
+
+
+def test_a_new_trace_blames_the_grad_mode_only_if_the_arguments_are_alike():
+    compiled = captured(lambda x: x + 1)
+    compiled(torch.ones(2))
+    with torch.no_grad():
+        compiled(torch.ones(2))
+    compiled(torch.ones(3))
+    report = torch.compiler.explain(compiled)
+    assert "trace 2: the grad mode" in report and "trace 3: its arguments changed" in report

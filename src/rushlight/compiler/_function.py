@@ -157,9 +157,10 @@ class Compiled:
         report, last = self._report, self._last_key
         if cause is None and last == key:
             cause = "the last could not be kept"
+        elif cause is None and last is not None and last[1:] == key[1:]:
+            cause = "the grad mode, autocast or a default changed"
         elif cause is None and last is not None:
-            cause = "the grad mode, autocast or a default changed" if key[0] != last[0] else None
-            cause = cause or f"its arguments changed: {_difference(last[1:], key[1:])}"
+            cause = f"its arguments changed: {_difference(last[1:], key[1:])}"
         self._last_key, self._traced = key, self._traced + 1
         report.reasons.append(f"trace {self._traced}: {cause or 'the first call'}")
         endless = self._traced >= _ENDLESS and 2 * self._traced > report.calls["replayed"]

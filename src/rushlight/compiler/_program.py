@@ -19,7 +19,6 @@ from ..core import dtypes
 from ..core.events import timed
 from ..jit.pool import thread_count
 from ..kernels import buffers, fused, tape
-from ..kernels.buffers import BYTE
 from ..kernels.products import launch as products
 from ..kernels.quiet import quiet
 from ._groups import Kernel
@@ -30,7 +29,7 @@ from ._steps import Call, Graph, Listed, Product, Ref, Step
 T = TypeVar("T")
 #: The name of a run in a profile.
 EVENT = "compiled_graph"
-_LARGEST_HELD = 1 << 18  # bytes of temporaries that a program keeps between runs
+_LARGEST_HELD = 1 << 14  # bytes of temporaries that each of hundreds of cached programs may keep
 _Anywhere = ctypes.c_char * (1 << 56)
 
 
@@ -80,7 +79,7 @@ class Program:
             runner = _Tape(self)
         if runner.threads != thread_count():
             runner = _Tape(self)
-        room = runner.room if self.room <= _LARGEST_HELD else buffers.empty((self.room,), BYTE)
+        room = buffers.borrowed(self.room) if runner.room is None else runner.room
         given += room, products.workspace()
         try:
             timed(EVENT, quiet().run, runner.play, *runner.parts, given)
@@ -103,7 +102,9 @@ class _Tape:
         self._start, self.threads = 0, thread_count()
         self.origins: dict[int, str] = {}
         self.memory = _Anywhere.from_address(buffers.ALIGNMENT)
-        self.room = buffers.aligned(min(program.room, _LARGEST_HELD), buffers.empty)
+        self.room = (
+            None if program.room > _LARGEST_HELD else buffers.aligned(program.room, buffers.empty)
+        )
         self._add_all(program.units)
         rows, patches = (
             np.array(values, np.int64).reshape(-1, width)

@@ -142,6 +142,13 @@ def empty(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
         ) from None
 
 
+def borrowed(nbytes: int) -> np.ndarray:
+    """Some thousands of bytes or more from the pool, the quickest source of aligned ones."""
+    return (
+        pool.lend((nbytes,), BYTE, nbytes) if nbytes < _SMALLEST_BLOCK else empty((nbytes,), BYTE)
+    )
+
+
 def allocator(nbytes: int) -> Callable[[tuple[int, ...], np.dtype], np.ndarray]:
     """The quickest form of `empty` for arrays of this size."""
     return np.empty if nbytes < _SMALLEST_BLOCK else empty
