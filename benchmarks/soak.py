@@ -95,7 +95,9 @@ class Held(NamedTuple):
 
 def held() -> Held:
     with open("/proc/self/statm") as file:
-        resident = int(file.read().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+        _, pages, of_files, *_ = map(int, file.read().split())
+    # The system may drop libraries' idle pages at any time, which would hide growth.
+    resident = (pages - of_files) * os.sysconf("SC_PAGE_SIZE") / 2**20
     files, threads = (len(os.listdir(f"/proc/self/{name}")) for name in ("fd", "task"))
     return Held(resident, len(loader.LOADED), files, threads)
 
