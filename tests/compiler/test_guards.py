@@ -336,7 +336,7 @@ def test_traces_for_many_shapes_keep_no_room_for_their_temporaries():
     before = buffers.pool.lent_bytes
     for rows in range(101, 2000, 200):
         x = torch.randn(rows, 64)
-        torch.testing.assert_close(compiled(x), (x @ weight).sin() @ weight, atol=1e-4, rtol=1e-4)
+        assert_close(compiled(x), (x @ weight).sin() @ weight, atol=1e-4, rtol=1e-4)
     del x
     gc.collect()
     assert buffers.pool.lent_bytes <= before
@@ -348,5 +348,5 @@ def test_a_new_trace_blames_the_grad_mode_only_if_the_arguments_are_alike():
     with torch.no_grad():
         compiled(torch.ones(2))
     compiled(torch.ones(3))
-    report = torch.compiler.explain(compiled)
+    report = explain(compiled)
     assert "trace 2: the grad mode" in report and "trace 3: its arguments changed" in report

@@ -155,12 +155,13 @@ class Compiled:
 
     def _note_trace(self, key: Any, cause: str | None) -> None:
         report, last = self._report, self._last_key
-        if cause is None and last == key:
-            cause = "the last could not be kept"
-        elif cause is None and last is not None and last[1:] == key[1:]:
-            cause = "the grad mode, autocast or a default changed"
-        elif cause is None and last is not None:
-            cause = f"its arguments changed: {_difference(last[1:], key[1:])}"
+        if cause is None and last is not None:
+            if last == key:
+                cause = "the last could not be kept"
+            elif last[1:] == key[1:]:
+                cause = "the grad mode, autocast or a default changed"
+            else:
+                cause = f"its arguments changed: {_difference(last[1:], key[1:])}"
         self._last_key, self._traced = key, self._traced + 1
         report.reasons.append(f"trace {self._traced}: {cause or 'the first call'}")
         endless = self._traced >= _ENDLESS and 2 * self._traced > report.calls["replayed"]

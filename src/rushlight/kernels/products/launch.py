@@ -21,6 +21,7 @@ _SMALLEST = 1 << 16  # multiply-adds; fewer are not worth compiling for
 _SHALLOWEST = 32  # terms in an inner product; with fewer, adding up its lanes dominates
 _LARGEST_SMALL = 1 << 20  # multiply-adds of one matrix; with more, the blocked kernel is as fast
 _WORKSPACE = 2 << 20  # bytes
+_FEW_ROWS, _NARROWEST = 4, 48  # with more rows, "by rows" needs at least that many columns
 _WIDE, _LARGEST_COPY = 768, 32 << 20  # columns, and bytes
 
 
@@ -67,8 +68,10 @@ def _choose(a: np.ndarray, b: np.ndarray) -> str:
             and not (is_small and rows * 16 > depth)
         ):
             return "one by columns" if rows == 1 else "by columns"
-        # Half types take half as long to pack, and some CPUs multiply them in pairs.
-        most = 4 if is_small or columns < 48 else thin.MOST_BY_ROWS if size > 2 else thin.MOST_ROWS
+        # Half types have half the bytes to pack, and some CPUs multiply them in pairs.
+        most = thin.MOST_BY_ROWS if size > 2 else thin.MOST_ROWS
+        if is_small or columns < _NARROWEST:
+            most = _FEW_ROWS
         if rows <= most and b.strides[-1] == size and depth * columns > 4096:
             return "by rows"
     return "small" if is_small else "blocked"
@@ -175,7 +178,7 @@ def _launch(
         readable = _is_readable(bias, out)
         arrays.append(bias if readable else np.ascontiguousarray(casts.cast(bias, out.dtype)))
     name = _choose(a, b)
-    in_one_pass = name == "by rows" and rows > 4 and a.shape[-1] <= thin.layer_depth(rows)
+    in_one_pass = name == "by rows" and rows > _FEW_ROWS and a.shape[-1] <= thin.layer_depth(rows)
     if (name == "blocked" or in_one_pass) and _can_wait(a, out):
         _in_strips(_native("small", a.dtype, out.dtype, activation), arrays)
         if not settings.PRECOMPILING:  # which must compile what a longer run needs, too
